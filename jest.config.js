@@ -1,0 +1,16 @@
+export default {
+  testRegex: '\\.spec\\.ts$',
+  modulePathIgnorePatterns: ['<rootDir>/test/bench', '<rootDir>/dist/cjs/package.json'],
+  extensionsToTreatAsEsm: ['.ts'],
+  moduleNameMapper: {
+    '^nestjs-queuety$': '<rootDir>/lib/index.ts',
+    '^nestjs-queuety/(testing|dashboard)$': '<rootDir>/lib/$1/index.ts',
+    '^(\\.{1,2}/.*)\\.js$': '$1',
+  },
+  transform: {
+    '\\.ts$': ['ts-jest', { useESM: true, tsconfig: '<rootDir>/test/tsconfig.json' }],
+  },
+  testTimeout: 60_000,
+  // Most tests wait for a database or a process, not for the processor.
+  maxWorkers: 3,
+};

@@ -1,0 +1,127 @@
+import { reviveError } from '../job/error-record.js';
+import type { Batch, Job } from '../job/job.js';
+import type { JobContext, KeepsJobsAlive, Middleware } from '../job/job-context.js';
+import { callbackHookName, failedHookName, type JobOptions } from '../job/job-options.js';
+import { decode } from '../job/payload.js';
+import type { Class, Handler } from './handler.js';
+import { backoffOf, injectedProperties, restore, schemaOf } from './job-class.js';
+import type { Provider, Providers } from './providers.js';
+import type { Settings } from './settings.js';
+
+/** What runs one attempt. */
+export type Target = Handler & Partial<KeepsJobsAlive>;
+
+/** A name that this process can run. */
+export interface Registration {
+  name: string;
+  /** What errors call it. */
+  label: string;
+  type?: Class;
+  settings: Settings;
+  /** False while its `config()` has not been read. */
+  isConfigured: boolean;
+  hasFailedHook: boolean;
+  isHook?: boolean;
+  bind(job: JobContext, options: JobOptions): Target | Promise<Target>;
+  /** For what a job class holds as code. These win over `settings`. */
+  schemaFor?(options: JobOptions): Settings['schema'];
+  backoffFor?(target: Target, options: JobOptions): Settings['backoff'];
+}
+
+/** Calls `next` with the value, at once unless the value is a promise. Most jobs need no turn of the microtask queue. */
+export function andThen<T, R>(value: T | Promise<T>, next: (value: T) => R | Promise<R>): R | Promise<R> {
+  return value instanceof Promise ? value.then(next) : next(value);
+}
+
+export function hasMethod(type: Class, name: string): boolean {
+  return typeof (type.prototype as Record<string, unknown> | undefined)?.[name] === 'function';
+}
+
+export function providerRegistration(name: string, { type, supply }: Provider, settings: Settings): Registration {
+  const bind = supply as Registration['bind'];
+  return {
+    name,
+    label: type.name,
+    type,
+    settings,
+    isConfigured: !hasMethod(type, 'config'),
+    hasFailedHook: hasMethod(type, 'failed'),
+    bind,
+  };
+}
+
+interface JobInstance extends Partial<KeepsJobsAlive> {
+  handle(job: JobContext): unknown;
+  failed?(error: Error): unknown;
+  middleware?(): Middleware[];
+}
+
+/** Shows a job instance as a handler. */
+export class JobClassTarget implements Handler {
+  readonly keepAlive?: KeepsJobsAlive['keepAlive'];
+
+  constructor(readonly instance: JobInstance) {
+    this.keepAlive = instance.keepAlive?.bind(instance);
+  }
+
+  handle(_payload: unknown, job: JobContext): unknown {
+    return this.instance.handle(job);
+  }
+
+  failed(error: Error): unknown {
+    return this.instance.failed?.(error);
+  }
+
+  middleware(): Middleware[] {
+    return this.instance.middleware?.() ?? [];
+  }
+}
+
+export function jobClassRegistration(name: string, type: Class, providers: Providers): Registration {
+  const properties = injectedProperties(type);
+  return {
+    name,
+    label: type.name,
+    type,
+    settings: {},
+    isConfigured: true,
+    hasFailedHook: hasMethod(type, 'failed'),
+    bind: (job, options) =>
+      andThen(
+        providers.inject(restore(type as Class<JobInstance>, job.payload, options), properties, job),
+        (instance) => new JobClassTarget(instance),
+      ),
+    schemaFor: (options) => schemaOf(type, options),
+    backoffFor: (target, options) => backoffOf((target as JobClassTarget).instance, options),
+  };
+}
+
+function hookRegistration(
+  name: string,
+  call: (job: JobContext, subject: Job | Batch, options: JobOptions) => unknown,
+): Registration {
+  const bind: Registration['bind'] = (job, options) => ({
+    handle: () => call(job, decode(options.subject ?? null) as Job | Batch, options),
+  });
+  return { name, label: name, settings: {}, isConfigured: true, hasFailedHook: false, isHook: true, bind };
+}
+
+function burial(subject: Job, payload: unknown): [Job, Error] {
+  return [{ ...subject, payload }, reviveError(subject.errors.at(-1)!)];
+}
+
+export function failedHookRegistration(handler: Registration): Registration {
+  return hookRegistration(failedHookName(handler.name), async (hook, subject, options) => {
+    const [job, error] = burial(subject as Job, hook.payload);
+    return (await handler.bind(hook, options)).failed?.(error, job.payload, job);
+  });
+}
+
+export function callbackRegistration({ type, supply }: Provider): Registration {
+  return hookRegistration(callbackHookName(type.name), async (hook, subject) => {
+    const callback = (await supply(hook)) as { handle(...args: unknown[]): unknown };
+    return 'errors' in subject
+      ? callback.handle(...burial(subject, hook.payload))
+      : callback.handle(subject, hook.payload);
+  });
+}

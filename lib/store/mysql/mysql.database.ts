@@ -1,0 +1,182 @@
+import type { EventEmitter } from 'node:events';
+import type { Socket } from 'node:net';
+import { promisify } from 'node:util';
+import type { DataSource, DataSourceOptions } from 'typeorm';
+import { QueuetyError } from '../../job/errors.js';
+import type { Loan } from '../connection-pool.js';
+import type { Database, DirectStatement, Failure } from '../database.js';
+import type { Result } from '../operation.js';
+import { cloneableFields, IDLE_TRANSACTION_SECONDS, ServerDatabase } from '../server-database.js';
+import type { Sql } from '../sql.js';
+import { MysqlDialect } from './mysql.dialect.js';
+
+// The parts of the `mysql2` package that are used here. The package is the app's.
+type Reply = unknown[] | { affectedRows: number; insertId: number | string };
+interface MysqlConnection extends EventEmitter {
+  stream: Socket;
+  config: object;
+  query(options: object, callback: (error: Error | null, reply: Reply) => void): void;
+  release(): void;
+  destroy(): void;
+}
+interface MysqlPool {
+  getConnection(callback: (error: Error | null, connection: MysqlConnection) => void): void;
+}
+interface Field {
+  type: string;
+  string(encoding?: string): string | null;
+}
+
+// MariaDB turns a long IN list into a join, which may scan and lock the whole table.
+const SESSION = `SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;
+  SET SESSION autocommit = 1, innodb_lock_wait_timeout = 1 /*M! , in_predicate_conversion_threshold = 0 */;
+  SELECT @@max_allowed_packet AS bytes`;
+
+/** Our own connections read the same way whatever the app has configured. */
+const OWN_CONFIG = {
+  charset: 'utf8mb4',
+  multipleStatements: true,
+  supportBigNumbers: false,
+  bigNumberStrings: false,
+  decimalNumbers: true,
+  typeCast: true,
+  rowsAsArray: false,
+  nestTables: false,
+  namedPlaceholders: false,
+  queryFormat: undefined,
+  flags: [],
+  trace: false,
+  waitForConnections: true,
+  queueLimit: 0,
+};
+
+/** And this is how to read that way on one of the app's. */
+const BORROWED_CONFIG = {
+  rowsAsArray: false,
+  nestTables: false,
+  namedPlaceholders: false,
+  typeCast(field: Field) {
+    const text = field.string('utf8');
+    return text !== null && /LONG$|DECIMAL|TINY$|SHORT/.test(field.type) ? Number(text) : text;
+  },
+};
+
+const FAILURES: Record<number, Failure> = {
+  1213: 'conflict', // deadlock
+  1020: 'conflict', // changed since it was read
+  1205: 'blocked', // lock wait timeout
+  1146: 'missing',
+  1040: 'unreachable', // too many connections
+  1053: 'unreachable', // shutting down
+  1290: 'unreachable', // read-only after a failover
+  1927: 'unreachable', // killed
+  4031: 'unreachable', // closed for being idle
+};
+const CONNECTION_FIELDS = ['host', 'port', 'socketPath', 'user', 'password', 'database', 'ssl', 'insecureAuth'];
+
+/** Anything but plain ASCII goes as hexadecimal, which means the same in every `sql_mode` and character set. */
+function literal(text: string): string {
+  return /[^ -[\]-~]/.test(text)
+    ? `_utf8mb4 X'${Buffer.from(text).toString('hex')}'`
+    : `_utf8mb4'${text.replaceAll("'", "''")}'`;
+}
+
+function query(connection: MysqlConnection, options: object): Promise<Reply> {
+  return new Promise((resolve, reject) =>
+    connection.query(options, (error, reply) => (error ? reject(error) : resolve(reply))),
+  );
+}
+
+export class MysqlDatabase extends ServerDatabase<MysqlConnection> implements Database {
+  readonly dialect: MysqlDialect;
+  readonly isListening = false;
+  protected readonly ownBracket = {
+    begin: `SET wait_timeout = ${IDLE_TRANSACTION_SECONDS}; BEGIN`,
+    commit: 'COMMIT; SET wait_timeout = DEFAULT',
+    rollback: 'ROLLBACK; SET wait_timeout = DEFAULT',
+  };
+  protected readonly nestedBracket = {
+    begin: 'SAVEPOINT queuety',
+    commit: 'RELEASE SAVEPOINT queuety',
+    rollback: 'ROLLBACK TO SAVEPOINT queuety',
+  };
+  private readonly prepared = new WeakSet<MysqlConnection>();
+  private maxPacketBytes = Infinity;
+
+  constructor(dataSource: DataSource, prefix: string) {
+    super(dataSource);
+    const { version = '', database } = dataSource.driver;
+    const [major = 0, minor = 0] = version.split('.').map((part) => parseInt(part));
+    // TypeORM gives the bare number, and MariaDB's has been 10 or more since long before MySQL's was 8.
+    if (major < 8 || (major === 10 && minor < 6)) {
+      throw new QueuetyError(
+        `Queuety needs SKIP LOCKED, which came in MySQL 8.0 and MariaDB 10.6, but the server is ${version}. Upgrade it.`,
+      );
+    }
+    this.dialect = new MysqlDialect({ prefix, schema: database ?? undefined });
+  }
+
+  async directStatement(statement: Sql): Promise<DirectStatement> {
+    const loan = await this.pool('worker').acquire();
+    loan.release();
+    return {
+      driver: 'mysql2',
+      connection: cloneableFields(loan.connection.config, CONNECTION_FIELDS),
+      text: statement.text,
+    };
+  }
+
+  protected poolOptions(size: number): DataSourceOptions {
+    const options = this.dataSource.options;
+    return { ...options, extra: { ...(options.extra as object), ...OWN_CONFIG, connectionLimit: size, maxIdle: size } };
+  }
+
+  protected async lend(dataSource: DataSource): Promise<Loan<MysqlConnection>> {
+    const { pool } = dataSource.driver as unknown as { pool: MysqlPool };
+    const connection = await promisify(pool.getConnection.bind(pool))();
+    const socket = connection.stream;
+    const destroy = () => {
+      connection.destroy();
+      socket.destroy();
+    };
+    return { connection, socket, release: () => connection.release(), destroy };
+  }
+
+  protected async send(
+    connection: MysqlConnection,
+    statement: Sql,
+    { own, begin }: { own: boolean; begin?: string },
+  ): Promise<Result> {
+    if (own && !this.prepared.has(connection)) await this.prepare(connection);
+    const text = statement.render(literal);
+    // The server would answer by closing the connection, which looks like an outage.
+    if (text.length + 1024 > this.maxPacketBytes) {
+      throw new QueuetyError(
+        `A statement of ${text.length} bytes exceeds the server's max_allowed_packet (${this.maxPacketBytes}). Raise it to twice maxPayloadBytes or more.`,
+      );
+    }
+    let reply: Reply;
+    if (own) {
+      reply = await query(connection, { sql: begin ? `${begin}; ${text}` : text });
+      if (begin) reply = (reply as Reply[]).at(-1)!;
+    } else {
+      if (begin) await query(connection, { sql: begin });
+      reply = await query(connection, { sql: text, ...BORROWED_CONFIG });
+    }
+    return Array.isArray(reply)
+      ? { rows: reply, affected: 0, insertId: 0 }
+      : { rows: [], affected: reply.affectedRows, insertId: Number(reply.insertId) };
+  }
+
+  protected classifyDriverError(error: Error & { errno?: unknown; fatal?: boolean }): Failure {
+    return FAILURES[error.errno as number] ?? (error.fatal ? 'unreachable' : 'refused');
+  }
+
+  private async prepare(connection: MysqlConnection): Promise<void> {
+    // With no listener, an error between two statements could end the process. The next statement reports it.
+    connection.on('error', () => undefined);
+    const replies = (await query(connection, { sql: SESSION })) as [Reply, Reply, [{ bytes: number }]];
+    this.maxPacketBytes = replies[2][0].bytes;
+    this.prepared.add(connection);
+  }
+}

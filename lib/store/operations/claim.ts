@@ -1,0 +1,66 @@
+import { randomInt } from 'node:crypto';
+import { keyOf } from '../lanes.js';
+import type { Operation } from '../operation.js';
+import type { ClaimedRow } from '../rows.js';
+import type { Scope } from '../scope.js';
+import { join, list, type Row, type Sql, sql } from '../sql.js';
+import { WorkerState } from './workers.js';
+
+/** The longest that a claimed job waits in a worker before it starts or is handed back. */
+export const HOLD_MS = 250;
+
+export interface Claimant {
+  workerId: number;
+  /** From `newToken`. Every later write about the jobs checks it. */
+  claim: number;
+  queue: string;
+}
+
+export interface PlainClaim extends Claimant {
+  lanes: readonly number[];
+  fromId: number;
+  /** Bounds the rows that a claim across lanes has to sort. */
+  toId?: number;
+  limit: number;
+  /** For each lane of jobs that left it to the worker, their `maxAttempts`. Whoever recovers them may lack the handler. */
+  maxAttempts: ReadonlyMap<number, number>;
+}
+
+/** A number that no other worker or claim will have. */
+export function newToken(): number {
+  return randomInt(1, 2 ** 26) * 2 ** 26 + randomInt(2 ** 26);
+}
+
+export function claimValues(db: Scope, { workerId, claim }: Claimant): Row {
+  return { worker: workerId, claim, attempts: sql`attempts + 1`, started_at: db.dialect.now };
+}
+
+/** The job is unclaimed, its queue is not paused, and the worker has not been given up for lost. */
+export function mayClaim(db: Scope, { workerId, queue }: Claimant): Sql {
+  return sql`claim IS NULL
+    AND NOT EXISTS (SELECT 1 FROM ${db.tables.pauses} p WHERE p.id = ${keyOf(queue)})
+    AND EXISTS (SELECT 1 FROM ${db.tables.workers} w WHERE w.id = ${workerId} AND w.state = ${WorkerState.Live})`;
+}
+
+/** Claims the oldest jobs of some lanes of one queue. Changes no indexed column, so the jobs stay where they are. */
+export function* claimPlain(db: Scope, request: PlainClaim): Operation<ClaimedRow[]> {
+  const { lanes, fromId, toId, limit, maxAttempts } = request;
+  const set = claimValues(db, request);
+  if (maxAttempts.size > 0) {
+    const cases = join(
+      [...maxAttempts].map(([lane, max]) => sql`WHEN ${lane} THEN ${max}`),
+      ' ',
+    );
+    set.max_attempts = sql`COALESCE(max_attempts, CASE lane ${cases} END)`;
+  }
+  const inLanes = lanes.length === 1 ? db.dialect.seek(sql`line`, lanes[0]!) : sql`line IN ${list(lanes)}`;
+  const ids = toId === undefined ? sql`id >= ${fromId}` : sql`id BETWEEN ${fromId} AND ${toId}`;
+  const where = sql`${inLanes} AND place = 0 AND ${ids} AND ${mayClaim(db, request)}`;
+  // `+ 0` keeps a planner from walking the primary key for its order.
+  const orderBy = lanes.length === 1 ? sql`line, place, id` : sql`id + 0`;
+  return (yield* db.dialect.claim({ index: 'line', where, orderBy, limit, set })).sort(byId);
+}
+
+export function byId(a: { id: number }, b: { id: number }): number {
+  return a.id - b.id;
+}

@@ -1,0 +1,235 @@
+import type { ErrorRecord } from '../../job/error-record.js';
+import type { Rule } from '../../job/limits.js';
+import { place, placeAgain, position, readLimits } from '../lanes.js';
+import { BEGIN, type Operation } from '../operation.js';
+import { Flag, readJson, readOptions, type StateRow, STOP_FLAGS, TIE_FLAGS } from '../rows.js';
+import type { Scope } from '../scope.js';
+import { type Row, sql } from '../sql.js';
+import { archive, type Ending, endJobs } from './end.js';
+import { type LockedRow, lockJobs } from './lock-jobs.js';
+import { chargeFailures, freeUsage, refundStarts } from './usage.js';
+
+interface OutcomeBase {
+  id: number;
+  /** The token of the claim. The outcome changes nothing unless the job still has it. */
+  claim: number;
+  progress?: string | null;
+  runMs?: number;
+  waitMs?: number;
+}
+
+export interface Completed extends OutcomeBase {
+  kind: 'completed';
+  queue: string;
+  handler: string;
+  /** The job's flags at its claim. */
+  flags: number;
+  result: string | null;
+}
+
+export interface Failed extends OutcomeBase {
+  kind: 'failed' | 'lost';
+  error: ErrorRecord;
+  /** For this process's listeners. */
+  thrown?: Error;
+  /** `null` buries the job whatever attempts it has left. */
+  retryInMs: number | null;
+  hasFailedHook: boolean;
+  /** `failures` rules that this attempt counts against. */
+  against?: Rule[];
+}
+
+/** The attempt is given back. */
+export interface Released extends OutcomeBase {
+  kind: 'released';
+  snoozeMs?: number;
+  /** A rule to wait for from now on. */
+  rule?: Rule;
+  /** The handler never began, so the job's start does not count against its rates. */
+  unstarted?: boolean;
+}
+
+/** The handler stopped because the job was cancelled or deleted. The row says which. */
+export interface Stopped extends OutcomeBase {
+  kind: 'stopped';
+}
+
+export type Outcome = Completed | Failed | Released | Stopped;
+
+export interface FinishReport {
+  /** Not written, because something that they need is locked. */
+  busy: Outcome[];
+  /** Written as they were given, rather than lost or overruled by a cancel. */
+  applied: number;
+}
+
+const MAX_ERRORS = 25;
+const WAIT_FLAGS = Flag.Retrying | Flag.Snoozed;
+
+export function withError(row: StateRow, error: ErrorRecord, now: number): string {
+  return JSON.stringify(
+    [...readJson<object[]>(row.errors, []), { attempt: row.attempts, at: now, ...error }].slice(-MAX_ERRORS),
+  );
+}
+
+/** Writes how attempts ended, in one transaction. */
+export function* finishAttempts(db: Scope, outcomes: readonly Outcome[]): Operation<FinishReport> {
+  yield BEGIN;
+  const rest = yield* completeUntied(db, outcomes);
+  const report: FinishReport = { busy: [], applied: outcomes.length - rest.length };
+  if (rest.length === 0) return report;
+
+  const { rows, busy } = yield* lockJobs(db, [...new Set(rest.map((outcome) => outcome.id))]);
+  const rowsById = new Map(rows.map((row) => [row.id, row]));
+  const settler = new Settler(db, rest.every(({ kind }) => kind === 'completed') ? 0 : yield* db.now());
+  for (const outcome of rest) {
+    const row = rowsById.get(outcome.id);
+    if (busy.has(outcome.id)) report.busy.push(outcome);
+    if (row?.claim !== outcome.claim) continue;
+    rowsById.delete(row.id);
+    if (settler.settle(row, outcome)) report.applied++;
+  }
+  yield* settler.write();
+  return report;
+}
+
+/** Completes the jobs that nothing else hangs on, which is most jobs. Gives the other outcomes. */
+function* completeUntied(db: Scope, outcomes: readonly Outcome[]): Operation<Outcome[]> {
+  const untied: Completed[] = [];
+  const rest: Outcome[] = [];
+  for (const outcome of outcomes) {
+    if (outcome.kind === 'completed' && !(outcome.flags & TIE_FLAGS) && outcome.progress === undefined)
+      untied.push(outcome);
+    else rest.push(outcome);
+  }
+  if (untied.length === 0) return rest;
+  const moved = yield* db.dialect.completeUntied?.(untied) ?? lockAndArchive(db, untied);
+  const movedIds = moved === 'all' ? null : new Set(moved);
+  for (const outcome of untied) {
+    if (movedIds && !movedIds.delete(outcome.id)) {
+      rest.push(outcome);
+      continue;
+    }
+    db.counts.add(outcome, 'completed', 1);
+    measure(db, outcome.handler, outcome).completed++;
+    db.note('completed', outcome, { durationMs: outcome.runMs });
+  }
+  db.wake.ended = true;
+  return rest;
+}
+
+function* lockAndArchive(db: Scope, untied: readonly Completed[]): Operation<number[] | 'all'> {
+  const columns = sql`id, CASE WHEN flags & ${TIE_FLAGS} = 0 THEN claim END AS claim`;
+  const rows = yield* db.selectByIds<{ id: number; claim: number | null }>(
+    'jobs',
+    untied.map(({ id }) => id),
+    { columns, lock: 'skip' },
+  );
+  const claims = new Map<number, number | null>();
+  for (const row of rows) claims.set(row.id, row.claim);
+  const owned = untied.filter(({ id, claim }) => claims.get(id) === claim);
+  yield* archive(db, owned, 'completed');
+  return owned.length === untied.length ? 'all' : owned.map(({ id }) => id);
+}
+
+function measure(db: Scope, handler: string, { runMs, waitMs }: OutcomeBase) {
+  const attempts = db.metrics.of(handler);
+  if (runMs !== undefined) attempts.run.add(runMs);
+  if (waitMs !== undefined) attempts.wait.add(waitMs);
+  return attempts;
+}
+
+/** Decides what each outcome does to its locked row, then writes all of it in bulk. */
+class Settler {
+  private readonly endings: Ending[] = [];
+  private readonly requeued: LockedRow[] = [];
+  private readonly requeues: Row[] = [];
+  private readonly lastErrors: Row[] = [];
+  private readonly givenBack: Row[] = [];
+  private readonly progress: Row[] = [];
+  private readonly newRules: Row[] = [];
+  private readonly unstarted: LockedRow[] = [];
+  private readonly neverStarted: number[] = [];
+  private readonly failures: Rule[] = [];
+
+  constructor(
+    private readonly db: Scope,
+    private readonly now: number,
+  ) {}
+
+  /** False if a cancel or delete overruled the outcome. */
+  settle(row: LockedRow, outcome: Outcome): boolean {
+    if (outcome.progress !== undefined) this.progress.push({ id: row.id, progress: outcome.progress });
+    if (row.flags & STOP_FLAGS || outcome.kind === 'stopped') {
+      if (outcome.kind === 'released') this.givenBack.push({ id: row.id, attempts: row.attempts - 1 });
+      const status = row.flags & Flag.DeleteRequested ? 'deleted' : 'cancelled';
+      this.endings.push({ row, status, event: { durationMs: outcome.runMs } });
+      return false;
+    }
+    if (outcome.kind === 'completed') {
+      if (!(row.flags & Flag.Hidden)) measure(this.db, row.handler, outcome).completed++;
+      this.endings.push({ row, status: 'completed', result: outcome.result, event: { durationMs: outcome.runMs } });
+    } else if (outcome.kind === 'released') this.release(row, outcome);
+    else this.fail(row, outcome);
+    return true;
+  }
+
+  *write(): Operation {
+    const { db } = this;
+    for (const rows of [this.progress, this.lastErrors, this.givenBack, this.newRules, this.requeues])
+      yield* db.updateRows('jobs', rows);
+    yield* db.updateByIds('jobs', this.neverStarted, { started_at: null });
+    yield* refundStarts(db, this.unstarted);
+    yield* freeUsage(db, this.requeued);
+    yield* chargeFailures(db, this.failures);
+    yield* endJobs(db, this.endings);
+  }
+
+  private fail(row: LockedRow, outcome: Failed): void {
+    const { db } = this;
+    const lost = outcome.kind === 'lost';
+    row.flags = (row.flags & ~(WAIT_FLAGS | Flag.Lost | Flag.Hidden)) | Flag.Retrying | (lost ? Flag.Lost : 0);
+    row.errors = withError(row, outcome.error, this.now);
+    this.failures.push(...(outcome.against ?? []));
+    const attempts = measure(db, row.handler, outcome);
+    attempts.failed++;
+    const event = { error: outcome.thrown, durationMs: outcome.runMs };
+    db.note(lost ? 'recovered' : 'attemptFailed', row, event);
+
+    if (outcome.retryInMs !== null && row.attempts < (row.max_attempts ?? db.settings.maxAttempts)) {
+      return this.requeue(row, this.now + outcome.retryInMs);
+    }
+    attempts.buried++;
+    this.lastErrors.push({ id: row.id, flags: row.flags, errors: row.errors });
+    this.endings.push({ row, status: 'buried', hasFailedHook: outcome.hasFailedHook, event });
+  }
+
+  private release(row: LockedRow, { snoozeMs, rule, unstarted }: Released): void {
+    row.attempts--;
+    if (unstarted) this.unstarted.push({ ...row });
+    if (snoozeMs !== undefined) row.flags = (row.flags & ~WAIT_FLAGS) | Flag.Snoozed;
+    if (rule) {
+      const options = readOptions(row);
+      const limits = row.limits ? readLimits(row.limits) : { rules: [], costUnits: options.costUnits };
+      row.limits = JSON.stringify({ ...limits, rules: [...limits.rules, rule] });
+      row.flags |= Flag.Limited;
+      row.lane = place(row).lane;
+      this.newRules.push({
+        id: row.id,
+        limits: row.limits,
+        options: JSON.stringify({ ...options, rules: [...(options.rules ?? []), rule] }),
+      });
+    }
+    this.requeue(row, snoozeMs === undefined ? Math.min(row.run_at, this.now) : this.now + snoozeMs);
+  }
+
+  private requeue(row: LockedRow, run_at: number): void {
+    const { id, flags, attempts, errors } = row;
+    const placed = placeAgain(row);
+    const at = position({ ...placed, run_at, blockers: 0 }, this.now);
+    this.db.wake.addJob(at.line, id);
+    this.requeued.push(row);
+    this.requeues.push({ id, flags, attempts, errors, run_at, worker: null, claim: null, ...placed, ...at });
+    if (attempts === 0) this.neverStarted.push(id);
+  }
+}

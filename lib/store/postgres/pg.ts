@@ -1,0 +1,27 @@
+import type { EventEmitter } from 'node:events';
+import type { Socket } from 'node:net';
+
+// The parts of the `pg` package that are used here. The package is the app's, so its types may not be installed.
+
+export interface PgResult {
+  rows: unknown[];
+  rowCount: number | null;
+}
+
+export interface PgQuery {
+  text: string;
+  values?: readonly string[];
+  types?: { getTypeParser(oid: number): (text: string) => unknown };
+}
+
+export interface PgClient extends EventEmitter {
+  connection: { stream: Socket };
+  connectionParameters: object;
+  query(query: PgQuery | string): Promise<PgResult | PgResult[]>;
+  release(destroy?: boolean): void;
+}
+
+export interface PgPool {
+  options: { password?: unknown };
+  connect(): Promise<PgClient>;
+}

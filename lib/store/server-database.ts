@@ -1,0 +1,240 @@
+import type { DataSource, DataSourceOptions, EntityManager, QueryRunner } from 'typeorm';
+import { entry } from '../job/collections.js';
+import { showDuration } from '../job/duration.js';
+import { QueuetyError } from '../job/errors.js';
+import { commitAfter } from './app-transaction.js';
+import { ConnectionPool, type Loan } from './connection-pool.js';
+import type { Failure, Purpose, RunOptions } from './database.js';
+import { BEGIN, BlockedError, type Operation, type Result } from './operation.js';
+import { Sql } from './sql.js';
+
+const DEFAULT_DEADLINE_MS = 30_000;
+/** After a blocked event loop, timers run before the replies that arrived meanwhile are read. */
+const REPLY_GRACE_MS = 100;
+const POOL_SIZES = { calls: 4, unique: 3, worker: 6 };
+const POOL_OF: Record<Purpose, keyof typeof POOL_SIZES> = {
+  read: 'calls',
+  write: 'calls',
+  unique: 'unique',
+  worker: 'worker',
+};
+
+/** How long the server lets a transaction of ours sit idle, so that a frozen process cannot keep its locks. */
+export const IDLE_TRANSACTION_SECONDS = 5;
+
+class NoAnswerError extends QueuetyError {}
+
+/** The statements that make an operation atomic. */
+export interface Bracket {
+  begin: string;
+  commit: string;
+  rollback: string;
+}
+
+/** Sends one statement, after `begin` if that is given. */
+type Send = (statement: Sql, begin?: string) => Promise<Result>;
+
+/** Runs operations on a database server. Each engine adds how its driver connects and sends. */
+export abstract class ServerDatabase<Connection> {
+  private readonly pools = new Map<keyof typeof POOL_SIZES, ConnectionPool<Connection>>();
+  private closed = false;
+
+  protected abstract readonly ownBracket: Bracket;
+  /** `null` where a failed statement ends the whole transaction anyway. */
+  protected abstract readonly nestedBracket: Bracket | null;
+
+  constructor(protected readonly dataSource: DataSource) {}
+
+  protected abstract poolOptions(size: number): DataSourceOptions;
+  protected abstract lend(pool: DataSource): Promise<Loan<Connection>>;
+  /** `state` says whose connection it is and, on our own, whether a transaction is open. */
+  protected abstract send(
+    connection: Connection,
+    statement: Sql,
+    state: { own: boolean; open: boolean; begin?: string },
+  ): Promise<Result>;
+  protected abstract classifyDriverError(error: Error & { code?: unknown; errno?: unknown }): Failure;
+
+  classify(error: unknown): Failure {
+    if (error instanceof NoAnswerError) return 'unreachable';
+    if (error instanceof BlockedError) return 'blocked';
+    if (typeof error !== 'object' || !error || error instanceof QueuetyError) return 'refused';
+    return 'syscall' in error || 'errors' in error ? 'unreachable' : this.classifyDriverError(error as Error);
+  }
+
+  run<T>(operation: () => Operation<T>, options: RunOptions): Promise<T> {
+    // Providers may still dispatch between our shutdown hook and the data source's.
+    if (this.closed) return this.transaction((manager) => this.join(manager.queryRunner!, operation));
+    return this.runOnPool(operation, options, true);
+  }
+
+  async join<T>(runner: QueryRunner, operation: () => Operation<T>): Promise<T> {
+    const inTransaction = runner.isTransactionActive;
+    const connection = (await runner.connect()) as Connection;
+    const send: Send = (statement, begin) => {
+      if (runner.isReleased || runner.isTransactionActive !== inTransaction) {
+        throw new QueuetyError('The transaction ended before the job was stored. Await the dispatch inside it.');
+      }
+      return this.send(connection, statement, { own: false, open: true, begin });
+    };
+    return drive(
+      operation(),
+      send,
+      inTransaction ? this.nestedBracket : { begin: 'BEGIN', commit: 'COMMIT', rollback: 'ROLLBACK' },
+    );
+  }
+
+  transaction<T>(work: (manager: EntityManager) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    return this.withRunner(async (runner) => {
+      await runner.startTransaction('READ COMMITTED');
+      return commitAfter(runner, () => work(runner.manager), signal);
+    });
+  }
+
+  borrow<T>(operation: () => Operation<T>): Promise<T> {
+    return this.withRunner((runner) => this.join(runner, operation));
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all([...this.pools.values()].map((pool) => pool.close()));
+  }
+
+  protected pool(purpose: Purpose): ConnectionPool<Connection> {
+    const name = POOL_OF[purpose];
+    return entry(
+      this.pools,
+      name,
+      () => new ConnectionPool(this.poolOptions(POOL_SIZES[name]), (pool) => this.lend(pool)),
+    );
+  }
+
+  /** Called when a connection has gone silent. */
+  protected distrustConnections(): void {
+    for (const pool of this.pools.values()) pool.distrustAll();
+  }
+
+  private async withRunner<T>(work: (runner: QueryRunner) => Promise<T>): Promise<T> {
+    if (!this.dataSource.isInitialized)
+      throw new QueuetyError('The data source is closed, so nothing can be stored or read.');
+    const runner = this.dataSource.createQueryRunner('master');
+    try {
+      return await work(runner);
+    } finally {
+      await runner.release();
+    }
+  }
+
+  private async runOnPool<T>(operation: () => Operation<T>, options: RunOptions, mayRepeat: boolean): Promise<T> {
+    const { purpose, deadlineMs = DEFAULT_DEADLINE_MS } = options;
+    const acquiring = this.pool(purpose).acquire();
+    const loan = await withDeadline(
+      acquiring,
+      deadlineMs,
+      () =>
+        void acquiring.then(
+          (late) => late.release(),
+          () => undefined,
+        ),
+    );
+    let [open, broken, mayHaveLanded] = [false, false, false];
+    const send: Send = async (statement, begin) => {
+      if (broken) throw new NoAnswerError('The connection to the database was lost.');
+      mayHaveLanded ||= statement.text === this.ownBracket.commit || (!open && !begin && purpose !== 'read');
+      const sending = this.send(loan.connection, statement, { own: true, open, begin });
+      open ||= begin !== undefined;
+      try {
+        return await withDeadline(sending, deadlineMs, () => this.distrustConnections());
+      } catch (error) {
+        broken = this.classify(error) === 'unreachable';
+        throw error;
+      }
+    };
+    try {
+      return await drive(operation(), send, this.ownBracket);
+    } catch (error) {
+      // The server drops a transaction that a blocked event loop left idle. Nothing of it was kept.
+      if (!mayRepeat || !broken || mayHaveLanded || error instanceof NoAnswerError || this.closed) throw error;
+    } finally {
+      if (broken) loan.destroy();
+      else loan.release();
+    }
+    return this.runOnPool(operation, options, false);
+  }
+}
+
+async function drive<T>(operation: Operation<T>, send: Send, bracket: Bracket | null): Promise<T> {
+  let [wanted, begun] = [false, false];
+  try {
+    let step = operation.next();
+    while (!step.done) {
+      if (step.value === BEGIN) {
+        wanted = true;
+        step = operation.next();
+        continue;
+      }
+      const begin = wanted && !begun ? bracket?.begin : undefined;
+      begun ||= begin !== undefined;
+      step = await send(step.value.sql, begin).then(
+        (result) => operation.next(result),
+        (error) => operation.throw(error),
+      );
+    }
+    if (begun) await send(new Sql(bracket!.commit));
+    return step.value;
+  } catch (error) {
+    try {
+      if (begun) await send(new Sql(bracket!.rollback));
+    } catch {
+      // The server has rolled back already, or the connection is gone. The first error says why.
+    }
+    throw error;
+  }
+}
+
+function withDeadline<T>(promise: Promise<T>, deadlineMs: number, onMissed: () => void): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const miss = () => {
+      onMissed();
+      reject(new NoAnswerError(`The database did not answer within ${showDuration(deadlineMs)}.`));
+    };
+    let timer = setTimeout(() => (timer = setTimeout(miss, REPLY_GRACE_MS)), deadlineMs);
+    promise.then(
+      (value) => {
+        clearTimeout(timer);
+        resolve(value);
+      },
+      (error: Error) => {
+        clearTimeout(timer);
+        reject(error);
+      },
+    );
+  });
+}
+
+/** The fields of a driver's configuration that are set and that can be sent to a thread. */
+export function cloneableFields(config: object, names: readonly string[]): Record<string, unknown> {
+  const fields: Record<string, unknown> = {};
+  for (const name of names) {
+    const value = (config as Record<string, unknown>)[name];
+    if (value === undefined || typeof value === 'function') continue;
+    const isTls = name === 'ssl' && typeof value === 'object' && value !== null;
+    fields[name] = isTls ? cloneableFields(value, TLS_FIELDS) : value;
+  }
+  return fields;
+}
+
+const TLS_FIELDS = [
+  'ca',
+  'cert',
+  'key',
+  'pfx',
+  'crl',
+  'passphrase',
+  'ciphers',
+  'servername',
+  'minVersion',
+  'maxVersion',
+  'rejectUnauthorized',
+  'verifyIdentity',
+];

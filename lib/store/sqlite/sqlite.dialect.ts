@@ -1,0 +1,110 @@
+import { BaseDialect } from '../base-dialect.js';
+import type { Dialect, GateHead, Naming, TableName, TableShape } from '../dialect.js';
+import { BEGIN, type Operation, select, type Statement } from '../operation.js';
+import { assignments, columns, insertedColumns, join, NOTHING, type Row, Sql, sql } from '../sql.js';
+
+const PARAMETER = new Sql('?');
+
+export class SqliteDialect extends BaseDialect implements Dialect {
+  readonly now = sql`(SELECT CAST(round(unixepoch('subsec') * 1000) AS INTEGER))`;
+  // A transaction holds the whole database.
+  override readonly forUpdate = NOTHING;
+  override readonly skipLocked = NOTHING;
+  protected readonly columnTypes = {
+    serial: 'INTEGER PRIMARY KEY AUTOINCREMENT',
+    bigint: 'INTEGER',
+    int: 'INTEGER',
+    name: 'TEXT',
+    digest: 'TEXT',
+    text: 'TEXT',
+  };
+
+  constructor(naming: Naming) {
+    super(naming, '"');
+  }
+
+  via(table: TableName, index?: string): Sql {
+    return index ? sql`${this.tables[table]} INDEXED BY ${this.indexName(table, index)}` : this.tables[table];
+  }
+
+  *insertRows(table: TableName, rows: readonly Row[]): Operation {
+    yield BEGIN;
+    yield this.insert(table, rows);
+  }
+
+  *insertSerial(table: TableName, rows: readonly Row[]): Operation<number[]> {
+    yield BEGIN;
+    const { insertId } = yield this.insert(table, rows);
+    return rows.map((_, index) => insertId - rows.length + 1 + index);
+  }
+
+  *ensureRows(table: TableName, rows: readonly Row[]): Operation {
+    yield BEGIN;
+    const insert = this.insert(table, rows);
+    yield { ...insert, sql: sql`${insert.sql} ON CONFLICT DO NOTHING` };
+  }
+
+  *updateVarying(
+    table: TableName,
+    rows: readonly Row[],
+    { shared, varying }: { shared: Row; varying: string[] },
+  ): Operation {
+    const names = varying.filter((name) => name !== 'id');
+    const values = { ...shared, ...Object.fromEntries(names.map((name) => [name, PARAMETER])) };
+    yield BEGIN;
+    yield {
+      sql: sql`UPDATE ${this.tables[table]} SET ${assignments(values)} WHERE id = ?`,
+      each: valuesOf(rows, [...names, 'id']),
+    };
+  }
+
+  *seekEach<T>(tuples: readonly (readonly number[])[], query: (...values: Sql[]) => Sql): Operation<T[]> {
+    if (tuples.length === 0) return [];
+    const parameters = tuples[0]!.map((_, index) => new Sql(`@${index}`));
+    return (yield { sql: query(...parameters), each: tuples.map((tuple) => [{ ...tuple }]) }).rows as T[];
+  }
+
+  *gateHeads(
+    lanes: readonly number[],
+    { afterGate, limit }: { afterGate: number; limit: number },
+  ): Operation<GateHead[]> {
+    return yield* select<GateHead>(sql`
+      WITH RECURSIVE gates (in_line, at_place, head, steps) AS (
+        SELECT value, ${afterGate}, 0, 0 FROM json_each(${JSON.stringify(lanes)})
+        UNION ALL SELECT in_line, place, id, steps + 1 FROM gates CROSS JOIN ${this.tables.jobs} ON id = (
+          SELECT id FROM ${this.via('jobs', 'line')} WHERE line = in_line AND place > at_place ORDER BY place, id LIMIT 1
+        ) WHERE steps < ${limit}
+      ) SELECT in_line AS line, at_place AS place, head AS id FROM gates WHERE steps > 0`);
+  }
+
+  createTable(table: TableName, shape: TableShape): Sql[] {
+    const key = shape.columns.id === 'serial' ? NOTHING : new Sql(`, PRIMARY KEY (${shape.primaryKey})`);
+    return [
+      sql`CREATE TABLE IF NOT EXISTS ${this.tables[table]} (${this.columnDefinitions(shape)}${key})`,
+      ...this.createIndexes(table, shape),
+    ];
+  }
+
+  *hasTable(table: TableName): Operation<boolean> {
+    return (
+      (yield* select(sql`SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ${this.naming.prefix + table}`))
+        .length > 0
+    );
+  }
+
+  *whileMigrating(migrate: () => Operation): Operation {
+    yield BEGIN;
+    yield* migrate();
+  }
+
+  private insert(table: TableName, rows: readonly Row[]): Statement {
+    const { shared, varying } = insertedColumns(rows);
+    const values = join([...Object.values(shared), ...varying.map(() => PARAMETER)]);
+    const names = columns([...Object.keys(shared), ...varying]);
+    return { sql: sql`INSERT INTO ${this.tables[table]} (${names}) VALUES (${values})`, each: valuesOf(rows, varying) };
+  }
+}
+
+function valuesOf(rows: readonly Row[], names: readonly string[]): unknown[][] {
+  return rows.map((row) => names.map((name) => row[name]));
+}

@@ -1,0 +1,149 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { DataSource, QueryRunner } from 'typeorm';
+import { reviveError } from '../job/error-record.js';
+import { QueuetyError } from '../job/errors.js';
+import type { JobEvents } from '../job/events.js';
+import type { Job } from '../job/job.js';
+import { Announcer } from './announcer.js';
+import type { Database, RunOptions } from './database.js';
+import { isCurrent, migrateUp } from './migrations/migrate.js';
+import { openDatabase } from './open-database.js';
+import type { Operation } from './operation.js';
+import { findJobs } from './operations/read-jobs.js';
+import { writeTallies } from './operations/tallies.js';
+import { Scope, type StoreSettings } from './scope.js';
+import { TransactionTracker } from './transaction-tracker.js';
+
+/** Calls a function outside every caller's async context, so that nothing shared sees one caller's transaction or tenant. */
+export type Detached = <T>(fn: () => T) => T;
+
+export interface StoreOptions extends StoreSettings {
+  detached: Detached;
+  tablePrefix: string;
+  migrate: boolean;
+}
+
+/** One of the functions in `operations/`, which are the storage contract, with its arguments. */
+export type Task<T> = (db: Scope) => Operation<T>;
+
+export interface TaskOptions extends RunOptions {
+  /** How long to keep trying while another transaction holds a lock. */
+  patienceMs?: number;
+}
+
+interface Done<T> {
+  value: T;
+  scope: Scope;
+  jobs: Job[];
+}
+
+const PATIENCE_MS = 60_000;
+const MAX_CONFLICTS = 20;
+
+/** Runs storage operations on the app's data source, and tells of what they did once it is committed. */
+export class Store {
+  readonly database: Database;
+  readonly announcer: Announcer;
+  readonly detached: Detached;
+  private readonly transactions: TransactionTracker;
+  private isOpen = false;
+  private opening?: Promise<void>;
+
+  constructor(
+    readonly dataSource: DataSource,
+    private readonly options: StoreOptions,
+    private readonly events: JobEvents,
+  ) {
+    this.detached = options.detached;
+    this.database = openDatabase(dataSource, options.tablePrefix);
+    this.announcer = new Announcer(this.database);
+    this.transactions = new TransactionTracker(() => this.detached(() => this.database.transactionEnded?.()));
+    dataSource.subscribers.push(this.transactions);
+  }
+
+  /** Makes sure that the tables are at this release's version. */
+  async open(): Promise<void> {
+    if (this.isOpen) return;
+    await (this.opening ??= this.detached(() => this.checkTables()).finally(() => (this.opening = undefined)));
+    this.isOpen = true;
+  }
+
+  async close(): Promise<void> {
+    await this.announcer.close();
+    await this.database.close();
+  }
+
+  read<T>(task: Task<T>): Promise<T> {
+    return this.run(task, { purpose: 'read' });
+  }
+
+  write<T>(task: Task<T>): Promise<T> {
+    return this.run(task, { purpose: 'write' });
+  }
+
+  /** Runs a task outside any transaction of the app's. */
+  run<T>(task: Task<T>, options: TaskOptions): Promise<T> {
+    return this.detached(async () => {
+      const startedAt = performance.now();
+      for (let tries = 0; ; tries++) {
+        try {
+          if (!this.isOpen) await this.open();
+          return this.publish(await this.database.run(() => this.perform(task), options));
+        } catch (error) {
+          const failure = this.database.classify(error);
+          // Tests often drop the schema under a running app.
+          if (failure === 'missing' && this.options.migrate && tries === 0) this.isOpen = false;
+          else if (failure === 'conflict' && tries < MAX_CONFLICTS) await sleep(Math.random() * 2 * tries);
+          else if (failure === 'blocked' && performance.now() - startedAt < (options.patienceMs ?? PATIENCE_MS))
+            await sleep(Math.min(2 ** tries, 250));
+          else throw error;
+        }
+      }
+    });
+  }
+
+  /** Runs a task in the app's open transaction, which cannot end until `check`, if given, and the task have. */
+  join<T>(runner: QueryRunner, task: Task<T>, check?: () => Promise<void> | void): Promise<T> {
+    return this.transactions.enqueue(runner, async (onCommit) => {
+      await this.open();
+      await check?.();
+      if (!runner.isTransactionActive || runner.isReleased) {
+        throw new QueuetyError('The transaction ended before the job was sent. Await the dispatch inside it.');
+      }
+      const done = await this.database.join(runner, () => this.perform(task));
+      onCommit(() => this.detached(() => this.publish(done)));
+      return done.value;
+    });
+  }
+
+  private async checkTables(): Promise<void> {
+    const { database } = this;
+    if (await database.borrow(() => isCurrent(database.dialect), 'read')) return;
+    if (this.options.migrate) return database.borrow(() => migrateUp(database.dialect), 'write');
+    throw new QueuetyError(
+      `Queuety's tables (${this.options.tablePrefix}*) are missing or out of date, and migrate is false. Run \`queuety migrate\`, or add queuetyMigrations() to the app's migrations.`,
+    );
+  }
+
+  private *perform<T>(task: Task<T>): Operation<Done<T>> {
+    const scope = new Scope(this.database.dialect, this.options, this.events);
+    const value = yield* task(scope);
+    yield* writeTallies(scope);
+    const jobs =
+      scope.events.length > 0 ? yield* findJobs(scope, [...new Set(scope.events.map((event) => event.id))]) : [];
+    return { value, scope, jobs };
+  }
+
+  private publish<T>({ value, scope, jobs }: Done<T>): T {
+    this.announcer.announce(scope.wake);
+    const jobsById = new Map(jobs.map((job) => [job.id, job]));
+    for (const { name, id, error, durationMs } of scope.events) {
+      const job = jobsById.get(id);
+      if (!job) continue;
+      if (name === 'completed') this.events.emit(name, { job, result: job.result, durationMs });
+      else if (name === 'cancelled') this.events.emit(name, { job, durationMs });
+      else this.events.emit(name, { job, error: error ?? reviveError(job.errors.at(-1)!), durationMs });
+    }
+    return value;
+  }
+}

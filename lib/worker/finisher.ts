@@ -1,0 +1,119 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { errorLine } from '../job/error-record.js';
+import type { Runner } from '../store/housekeeping.js';
+import { finishAttempts, type Outcome } from '../store/operations/finish.js';
+import { MAX_CHARS, MAX_ROWS } from '../store/scope.js';
+import type { Store } from '../store/store.js';
+import { Loop } from './loop.js';
+import { logger } from './worker-parts.js';
+
+const BUSY_RETRY_MS = { first: 5, max: 250 };
+
+/** Writes outcomes in groups: those that arrive during one write go into the next. Tries again until each has landed. */
+export class Finisher extends Loop {
+  private queued: Outcome[] = [];
+  private writing: Outcome[] = [];
+  /** Outcomes that could not be written with the rest, and wait their turn without holding those up. */
+  private deferred: Outcome[] = [];
+  private deferredUntil = 0;
+  private deferMs = BUSY_RETRY_MS.first;
+
+  constructor(
+    private readonly store: Store,
+    private readonly work: Runner,
+    private readonly onWritten: () => void,
+  ) {
+    super();
+  }
+
+  get unwritten(): number {
+    return this.queued.length + this.writing.length + this.deferred.length;
+  }
+
+  add(outcome: Outcome): void {
+    if (this.queued.push(outcome) === 1) this.wake();
+  }
+
+  holds(id: number): boolean {
+    return [this.queued, this.writing, this.deferred].some((outcomes) => outcomes.some((outcome) => outcome.id === id));
+  }
+
+  async pass(): Promise<number> {
+    if (this.deferred.length > 0 && performance.now() >= this.deferredUntil)
+      this.queued = this.deferred.splice(0).concat(this.queued);
+    if (this.queued.length === 0)
+      return this.deferred.length > 0 ? Math.max(this.deferredUntil - performance.now(), 1) : Infinity;
+    // Let the jobs that end in this turn of the event loop join.
+    await nextTurn();
+    this.writing = this.queued.splice(0, this.groupSize());
+    try {
+      await this.write(this.writing);
+    } catch (error) {
+      // Those that did land are no longer owned, so writing them again changes nothing.
+      this.queued = this.writing.concat(this.queued);
+      throw error;
+    } finally {
+      this.writing = [];
+    }
+    if (this.deferred.length === 0) this.deferMs = BUSY_RETRY_MS.first;
+    this.onWritten();
+    return 0;
+  }
+
+  private groupSize(): number {
+    let chars = 0;
+    const end = this.queued.findIndex(
+      (outcome, index) =>
+        index === MAX_ROWS || (chars += ('result' in outcome && outcome.result?.length) || 0) > MAX_CHARS,
+    );
+    return end < 0 ? this.queued.length : Math.max(end, 1);
+  }
+
+  private async write(group: Outcome[]): Promise<void> {
+    try {
+      const { busy } = await this.work((db) => finishAttempts(db, group));
+      this.defer(busy);
+      logCompleted(group, busy);
+    } catch (error) {
+      if (this.store.database.classify(error) !== 'refused') throw error;
+      // One outcome that the database will not take must not keep the others from it.
+      if (group.length === 1) return this.defer([withoutContent(group[0]!, error)]);
+      const half = Math.ceil(group.length / 2);
+      await this.write(group.slice(0, half));
+      await this.write(group.slice(half));
+    }
+  }
+
+  private defer(outcomes: Outcome[]): void {
+    if (outcomes.length === 0) return;
+    if (this.deferred.length === 0) {
+      this.deferredUntil = performance.now() + this.deferMs;
+      this.deferMs = Math.min(this.deferMs * 2, BUSY_RETRY_MS.max);
+    }
+    this.deferred = this.deferred.concat(outcomes);
+  }
+}
+
+/** The outcome without what came from its handler, which is what a database may refuse. */
+function withoutContent(outcome: Outcome, error: unknown): Outcome {
+  if (outcome.kind === 'completed' && outcome.result !== null) {
+    logger.warn(`Job ${outcome.id} (${outcome.handler}) completed, but its result was dropped. ${errorLine(error)}`);
+    return { ...outcome, result: null };
+  }
+  if (outcome.progress !== undefined || outcome.kind !== 'failed') return { ...outcome, progress: undefined };
+  const plain = (text: string) => text.replace(/[^ -~]/g, '?');
+  return { ...outcome, error: { name: plain(outcome.error.name), message: plain(outcome.error.message), stack: null } };
+}
+
+/** One line for each write, so that logging never sets the pace. */
+function logCompleted(group: Outcome[], busy: Outcome[]): void {
+  const isCompleted = (outcome: Outcome) => outcome.kind === 'completed';
+  const completed = group.filter(isCompleted);
+  const count = completed.length - busy.filter(isCompleted).length;
+  if (count > 0)
+    logger.debug(
+      completed.length === 1
+        ? `Job ${completed[0]!.id} (${completed[0]!.handler}) completed.`
+        : `${count} jobs completed.`,
+    );
+}

@@ -1,0 +1,9 @@
+// Serves HTTP and dispatches jobs, but runs none: npm run start:api
+import { Logger } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { AppModule } from './app.module.js';
+
+const app = await NestFactory.create(AppModule);
+app.enableShutdownHooks();
+await app.listen(process.env.PORT ?? 3000, '127.0.0.1');
+Logger.log(`Listening on ${await app.getUrl()}`, 'Shop');

@@ -1,0 +1,19 @@
+import { Module } from '@nestjs/common';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { QueuetyModule } from 'nestjs-queuety';
+import { CatalogModule } from './catalog/catalog.module.js';
+import { databaseOptions } from './database.js';
+import { OrdersModule } from './orders/orders.module.js';
+
+@Module({
+  imports: [
+    TypeOrmModule.forRootAsync({
+      useFactory: () => ({ ...databaseOptions(), autoLoadEntities: true, synchronize: true }),
+    }),
+    // Each entry point decides whether to work. With plain forRoot(), every process would.
+    QueuetyModule.forRoot({ worker: false }),
+    OrdersModule,
+    CatalogModule,
+  ],
+})
+export class AppModule {}

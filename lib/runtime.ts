@@ -11,6 +11,7 @@ import { QueuetyError } from './job/errors.js';
 import { JobEvents } from './job/events.js';
 import type { Telemetry } from './job/telemetry.js';
 import type { ModuleSettings } from './queuety.options.js';
+import type { QueuetyService } from './queuety.service.js';
 import { Scheduler } from './schedules/scheduler.js';
 import { Store } from './store/store.js';
 import { Wake } from './store/wake.js';
@@ -56,6 +57,11 @@ export class Runtime {
     const onChange = () => this.connected?.store.announcer.announce(Object.assign(new Wake(), { survey: true }));
     this.registry = new Registry(new Providers(modules, moduleRef), onChange);
     this.worker = new QueuetyWorker({ options: settings.worker, ready: () => this.readyToWork() });
+  }
+
+  /** The app's own, which may be of the other build than the code that asks. */
+  get service(): QueuetyService {
+    return this.moduleRef.get<QueuetyService>(SERVICE);
   }
 
   get parts(): Connected {
@@ -131,8 +137,7 @@ export class Runtime {
         await Promise.resolve();
         await dispatcher.idle();
       };
-      const app = this.moduleRef.get<object>(SERVICE);
-      return { store, registry, events, telemetry, settings, middleware, scheduler, dispatchesSent, app };
+      return { store, registry, events, telemetry, settings, middleware, scheduler, dispatchesSent, app: this.service };
     };
     return (this.workerParts ??= this.detached(prepare).catch((error: unknown) => {
       this.workerParts = undefined;

@@ -1,9 +1,9 @@
 import type { Registry } from '../handlers/registry.js';
 import { parseObject, type Parser, parseWhole } from '../job/input.js';
-import type { Batch } from '../job/job.js';
+import type { Batch, Job } from '../job/job.js';
 import type { LimitInUse, MinuteMetrics, QueueInfo, Stats } from '../job/reports.js';
 import { listBatches } from '../store/operations/batches.js';
-import { type JobQuery, listIds } from '../store/operations/list-jobs.js';
+import { type JobQuery, listIds, listJobs } from '../store/operations/list-jobs.js';
 import { readRules } from '../store/operations/read-jobs.js';
 import { retryJobs } from '../store/operations/retry.js';
 import { cancelJobs, deleteJobs } from '../store/operations/stop-jobs.js';
@@ -11,7 +11,7 @@ import { METRICS_MINUTES, readOverview, readTimeline } from '../store/operations
 import { listUsage } from '../store/operations/usage.js';
 import { MAX_ROWS } from '../store/scope.js';
 import type { Store, Task } from '../store/store.js';
-import { DEFAULT_LIMIT, filterParsers, type JobFilter, type Page, PAGE_PARSERS } from './job-filter.js';
+import { DEFAULT_LIMIT, filterParsers, type JobFilter, type Page, PAGE_PARSERS, parseQuery } from './job-filter.js';
 
 export const parseMinutes: Parser<number> = (value, label) => parseWhole(value, label, [1, METRICS_MINUTES]);
 
@@ -31,6 +31,12 @@ export class Inspector {
   async timeline(minutes: unknown): Promise<MinuteMetrics[]> {
     const count = parseMinutes(minutes, 'minutes');
     return this.store.read((db) => readTimeline(db, count));
+  }
+
+  /** As `list()`, with long payloads, results and progress cut short and given as text. */
+  async previews(filter?: JobFilter & Page): Promise<Job[]> {
+    const query = { ...parseQuery(filter, this.registry), maxChars: 2_000 };
+    return this.store.read((db) => listJobs(db, query));
   }
 
   async batches(page?: Page): Promise<Batch[]> {

@@ -7,7 +7,7 @@ import {
   type TableShape,
 } from './dialect.js';
 import { BEGIN, execute, type Operation, select } from './operation.js';
-import { CLAIMED_COLUMNS, type ClaimedRow } from './rows.js';
+import { CLAIMED_STATE_COLUMNS, type ClaimedRow } from './rows.js';
 import { assignments, list, NOTHING, Sql, sql } from './sql.js';
 
 /** The standard SQL that a dialect starts from. */
@@ -55,7 +55,9 @@ export abstract class BaseDialect {
     if (ids.length === 0) return [];
     const picked = sql`id IN ${list(ids.map((row) => row.id))}`;
     yield* execute(sql`UPDATE ${this.via('jobs')} SET ${assignments(set)} WHERE ${picked}`);
-    return yield* select<ClaimedRow>(sql`SELECT ${CLAIMED_COLUMNS} FROM ${this.via('jobs')} WHERE ${picked}`);
+    return yield* select<ClaimedRow>(
+      sql`SELECT id, payload, ${CLAIMED_STATE_COLUMNS} FROM ${this.via('jobs')} WHERE ${picked}`,
+    );
   }
 
   protected quote(identifier: string): Sql {

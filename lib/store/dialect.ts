@@ -93,8 +93,10 @@ export interface Dialect {
 
   /** Locks the jobs, passing over locked ones, and updates them. Gives them, in any order, as they are afterwards. */
   claim(query: ClaimQuery): Operation<ClaimedRow[]>;
-  /** Where the engine can, moves owned jobs with no ties to the history in one statement. Gives their ids, or `'all'`. */
-  completeUntied?(completions: readonly Completion[]): Operation<number[] | 'all'>;
+  // Where the engine can, these move owned jobs with no ties to the history in one statement. They give the ids of
+  // those that were moved, or that all were.
+  completeEach?(completions: readonly Completion[]): Operation<number[] | 'all'>;
+  completeRun?(run: { from: number; to: number; claim: number }): Operation<number[] | 'all'>;
 
   /** Statements that create a table and its indexes, and are safe to repeat. */
   createTable(table: TableName, shape: TableShape): Sql[];

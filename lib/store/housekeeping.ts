@@ -2,7 +2,6 @@ import { FINISHED_STATUSES, type FinishedStatus } from '../job/job.js';
 import { pruneBatches, pruneJobs, readClock } from './operations/prune.js';
 import { condemnWorker, recoverJobs } from './operations/recover.js';
 import type { WorkerRow } from './operations/workers.js';
-import { MAX_ROWS } from './scope.js';
 import type { Task } from './store.js';
 
 // Work of any size, done a page at a time. Workers do it in the background, and the service on request.
@@ -22,8 +21,10 @@ export async function prune(run: Runner, retention: Retention, keepGoing = () =>
     const keepMs = retention[status];
     if (typeof keepMs !== 'number') continue;
     batchesUntil ??= now - keepMs;
-    for (let page = MAX_ROWS; page === MAX_ROWS && keepGoing(); removed += page) {
-      page = await run((db) => pruneJobs(db, { status, until: now - keepMs }));
+    for (let hasMore = true; hasMore && keepGoing();) {
+      const page = await run((db) => pruneJobs(db, { status, until: now - keepMs }));
+      removed += page.removed;
+      hasMore = page.hasMore;
     }
   }
   while (batchesUntil !== undefined && keepGoing() && (await run((db) => pruneBatches(db, batchesUntil))));

@@ -1,7 +1,7 @@
 import { FINISHED_STATUSES, type FinishedStatus } from '../job/job.js';
 import type { JobOptions } from '../job/job-options.js';
 import type { Priority } from '../job/priority.js';
-import { columns, type Sql, sql } from './sql.js';
+import { columns, sql } from './sql.js';
 
 /** The bits of a job's `flags` column. */
 export const Flag = {
@@ -54,7 +54,8 @@ export interface ClaimedRow {
   batch_id: number | null;
 }
 
-export const CLAIMED_COLUMNS = sql`id, lane, flags, attempts, max_attempts, created_at, run_at, started_at, payload, options, limits, progress, errors, batch_id`;
+/** All but `id` and `payload`. */
+export const CLAIMED_STATE_COLUMNS = sql`lane, flags, attempts, max_attempts, created_at, run_at, started_at, options, limits, progress, errors, batch_id`;
 
 /** What a change of state needs to know about a job, live or finished. It holds no payload. */
 export interface StateRow {
@@ -78,7 +79,8 @@ export const STATE_COLUMNS = sql`id, queue, handler, priority, lane, flags, atte
 
 export interface LiveRow extends StateRow {
   gate: number;
-  claim: number | null;
+  /** 0 unless a worker has it. */
+  claim: number;
   blockers: number;
 }
 
@@ -86,12 +88,6 @@ export const LIVE_COLUMNS = sql`${STATE_COLUMNS}, gate, claim, blockers`;
 
 /** The columns that move with a job between the live table and the history. */
 export const KEPT_COLUMNS = sql`${STATE_COLUMNS}, ${columns(['created_at', 'started_at', 'group_key', 'payload', 'progress'])}`;
-
-/** The history's own columns, and their values for a live row that ends. */
-export const ENDING_COLUMNS = sql`status, shelf, finished_at`;
-export function endingValues(status: FinishedStatus, now: Sql): Sql {
-  return sql`${statusCode(status)}, (lane >> 5) * 4 + ${statusCode(status)}, ${now}`;
-}
 
 /** Reads a JSON column. Bookkeeping goes on past a damaged one: the worker buries the job when it tries to run it. */
 export function readJson<T extends object>(text: string | null, fallback: T): T {

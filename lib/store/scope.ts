@@ -14,7 +14,12 @@ export interface StoreSettings {
   budgets: Budgets;
 }
 
-export type NotedEvent = { name: QueuetyEventName; id: number } & Partial<QueuetyEvent>;
+export interface EventDetails {
+  thrown?: Error;
+  runMs?: number;
+}
+
+type NotedEvent = { name: QueuetyEventName; id: number } & Partial<QueuetyEvent>;
 
 /** Under SQLite's 32,766 parameters, and small enough that no statement holds the event loop for long. */
 export const MAX_ROWS = 5_000;
@@ -52,8 +57,9 @@ export class Scope {
     return (this.nowMs ??= (yield* select<{ now: number }>(sql`SELECT ${this.dialect.now} AS now`))[0]!.now);
   }
 
-  note(name: QueuetyEventName, job: { id: number; flags: number }, details?: Partial<QueuetyEvent>): void {
-    if (this.listeners.isHeard(name) && !(job.flags & Flag.Hidden)) this.events.push({ name, id: job.id, ...details });
+  note(name: QueuetyEventName, job: { id: number; flags: number }, details?: EventDetails): void {
+    if (this.listeners.isHeard(name) && !(job.flags & Flag.Hidden))
+      this.events.push({ name, id: job.id, error: details?.thrown, durationMs: details?.runMs });
   }
 
   /** Reads rows by primary key. */

@@ -88,6 +88,13 @@ export class Attempts {
   readonly run = new Histogram();
   readonly wait = new Histogram();
 
+  add(end: 'completed' | 'failed', { runMs, waitMs }: { runMs?: number; waitMs?: number }): void {
+    if (end === 'completed') this.completed++;
+    else this.failed++;
+    if (runMs !== undefined) this.run.add(runMs);
+    if (waitMs !== undefined) this.wait.add(waitMs);
+  }
+
   merge([completed, failed, buried, run, wait]: AttemptsJson): void {
     this.completed += completed;
     this.failed += failed;

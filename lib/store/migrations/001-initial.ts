@@ -6,11 +6,14 @@ import { sql } from '../sql.js';
 // Times are epoch milliseconds by the database's clock. Text columns hold JSON. docs/architecture.md explains the tables.
 // Wide columns come first, which saves PostgreSQL's alignment padding.
 
+/** Not null, so that a claim does not make the row longer, which InnoDB can only do by moving it. */
+const UNSET_AT_FIRST = 'bigint NOT NULL DEFAULT 0';
+
 const JOB_NUMBERS = {
   lane: 'bigint NOT NULL',
   created_at: 'bigint NOT NULL',
   run_at: 'bigint NOT NULL',
-  started_at: 'bigint',
+  started_at: UNSET_AT_FIRST,
   batch_id: 'bigint',
   group_key: 'bigint',
   priority: 'int NOT NULL',
@@ -37,8 +40,8 @@ const TABLES: Partial<Record<TableName, TableShape>> = {
       line: 'bigint',
       place: 'bigint NOT NULL',
       gate: 'bigint NOT NULL',
-      worker: 'bigint',
-      claim: 'bigint',
+      worker: UNSET_AT_FIRST,
+      claim: UNSET_AT_FIRST,
       ...JOB_NUMBERS,
       blockers: 'int NOT NULL',
       ...JOB_TEXTS,
@@ -51,6 +54,8 @@ const TABLES: Partial<Record<TableName, TableShape>> = {
     columns: {
       id: 'bigint NOT NULL',
       shelf: 'bigint',
+      age: 'bigint',
+      run_from: 'bigint',
       finished_at: 'bigint NOT NULL',
       ...JOB_NUMBERS,
       status: 'int NOT NULL',
@@ -60,7 +65,7 @@ const TABLES: Partial<Record<TableName, TableShape>> = {
     primaryKey: 'id',
     indexes: {
       shelf: { on: 'shelf, id', sparse: true },
-      age: { on: 'status, finished_at' },
+      age: { on: 'age', sparse: true },
       batch: { on: 'batch_id, id', sparse: true },
       group: { on: 'group_key, id', sparse: true },
     },

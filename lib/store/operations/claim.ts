@@ -37,7 +37,7 @@ export function claimValues(db: Scope, { workerId, claim }: Claimant): Row {
 
 /** The job is unclaimed, its queue is not paused, and the worker has not been given up for lost. */
 export function mayClaim(db: Scope, { workerId, queue }: Claimant): Sql {
-  return sql`claim IS NULL
+  return sql`claim = 0
     AND NOT EXISTS (SELECT 1 FROM ${db.tables.pauses} p WHERE p.id = ${keyOf(queue)})
     AND EXISTS (SELECT 1 FROM ${db.tables.workers} w WHERE w.id = ${workerId} AND w.state = ${WorkerState.Live})`;
 }

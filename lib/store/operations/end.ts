@@ -1,9 +1,9 @@
 import { chunks, groupBy, idsOf } from '../../job/collections.js';
-import type { QueuetyEvent } from '../../job/events.js';
 import type { FinishedStatus } from '../../job/job.js';
 import { execute, type Operation } from '../operation.js';
-import { ENDING_COLUMNS, endingValues, Flag, KEPT_COLUMNS } from '../rows.js';
-import { MAX_ROWS, type Scope } from '../scope.js';
+import { Flag, KEPT_COLUMNS } from '../rows.js';
+import { type EventDetails, MAX_ROWS, type Scope } from '../scope.js';
+import { ENDING_COLUMNS, endingValues } from '../shelves.js';
 import { list, sql } from '../sql.js';
 import { BatchChanges, countMembers } from './batches.js';
 import { addTombstones, applyEdges, lockEdges } from './edges.js';
@@ -17,7 +17,7 @@ export interface Ending {
   result?: string | null;
   /** Its handler has `failed()`. */
   hasFailedHook?: boolean;
-  event?: Partial<QueuetyEvent>;
+  event?: EventDetails;
 }
 
 /** Moves locked jobs to the history. */

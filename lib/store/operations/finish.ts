@@ -4,8 +4,9 @@ import { place, placeAgain, position, readLimits } from '../lanes.js';
 import { BEGIN, type Operation } from '../operation.js';
 import { Flag, readJson, readOptions, type StateRow, STOP_FLAGS, TIE_FLAGS } from '../rows.js';
 import type { Scope } from '../scope.js';
-import { type Row, sql } from '../sql.js';
-import { archive, type Ending, endJobs } from './end.js';
+import type { Row } from '../sql.js';
+import { completeUntied } from './complete.js';
+import { type Ending, endJobs } from './end.js';
 import { type LockedRow, lockJobs } from './lock-jobs.js';
 import { chargeFailures, freeUsage, refundStarts } from './usage.js';
 
@@ -75,7 +76,14 @@ export function withError(row: StateRow, error: ErrorRecord, now: number): strin
 /** Writes how attempts ended, in one transaction. */
 export function* finishAttempts(db: Scope, outcomes: readonly Outcome[]): Operation<FinishReport> {
   yield BEGIN;
-  const rest = yield* completeUntied(db, outcomes);
+  const untied: Completed[] = [];
+  const tied: Outcome[] = [];
+  for (const outcome of outcomes) {
+    if (outcome.kind === 'completed' && !(outcome.flags & TIE_FLAGS) && outcome.progress === undefined)
+      untied.push(outcome);
+    else tied.push(outcome);
+  }
+  const rest = tied.concat(yield* completeUntied(db, untied));
   const report: FinishReport = { busy: [], applied: outcomes.length - rest.length };
   if (rest.length === 0) return report;
 
@@ -91,52 +99,6 @@ export function* finishAttempts(db: Scope, outcomes: readonly Outcome[]): Operat
   }
   yield* settler.write();
   return report;
-}
-
-/** Completes the jobs that nothing else hangs on, which is most jobs. Gives the other outcomes. */
-function* completeUntied(db: Scope, outcomes: readonly Outcome[]): Operation<Outcome[]> {
-  const untied: Completed[] = [];
-  const rest: Outcome[] = [];
-  for (const outcome of outcomes) {
-    if (outcome.kind === 'completed' && !(outcome.flags & TIE_FLAGS) && outcome.progress === undefined)
-      untied.push(outcome);
-    else rest.push(outcome);
-  }
-  if (untied.length === 0) return rest;
-  const moved = yield* db.dialect.completeUntied?.(untied) ?? lockAndArchive(db, untied);
-  const movedIds = moved === 'all' ? null : new Set(moved);
-  for (const outcome of untied) {
-    if (movedIds && !movedIds.delete(outcome.id)) {
-      rest.push(outcome);
-      continue;
-    }
-    db.counts.add(outcome, 'completed', 1);
-    measure(db, outcome.handler, outcome).completed++;
-    db.note('completed', outcome, { durationMs: outcome.runMs });
-  }
-  db.wake.ended = true;
-  return rest;
-}
-
-function* lockAndArchive(db: Scope, untied: readonly Completed[]): Operation<number[] | 'all'> {
-  const columns = sql`id, CASE WHEN flags & ${TIE_FLAGS} = 0 THEN claim END AS claim`;
-  const rows = yield* db.selectByIds<{ id: number; claim: number | null }>(
-    'jobs',
-    untied.map(({ id }) => id),
-    { columns, lock: 'skip' },
-  );
-  const claims = new Map<number, number | null>();
-  for (const row of rows) claims.set(row.id, row.claim);
-  const owned = untied.filter(({ id, claim }) => claims.get(id) === claim);
-  yield* archive(db, owned, 'completed');
-  return owned.length === untied.length ? 'all' : owned.map(({ id }) => id);
-}
-
-function measure(db: Scope, handler: string, { runMs, waitMs }: OutcomeBase) {
-  const attempts = db.metrics.of(handler);
-  if (runMs !== undefined) attempts.run.add(runMs);
-  if (waitMs !== undefined) attempts.wait.add(waitMs);
-  return attempts;
 }
 
 /** Decides what each outcome does to its locked row, then writes all of it in bulk. */
@@ -163,12 +125,12 @@ class Settler {
     if (row.flags & STOP_FLAGS || outcome.kind === 'stopped') {
       if (outcome.kind === 'released') this.givenBack.push({ id: row.id, attempts: row.attempts - 1 });
       const status = row.flags & Flag.DeleteRequested ? 'deleted' : 'cancelled';
-      this.endings.push({ row, status, event: { durationMs: outcome.runMs } });
+      this.endings.push({ row, status, event: outcome });
       return false;
     }
     if (outcome.kind === 'completed') {
-      if (!(row.flags & Flag.Hidden)) measure(this.db, row.handler, outcome).completed++;
-      this.endings.push({ row, status: 'completed', result: outcome.result, event: { durationMs: outcome.runMs } });
+      if (!(row.flags & Flag.Hidden)) this.db.metrics.of(row.handler).add('completed', outcome);
+      this.endings.push({ row, status: 'completed', result: outcome.result, event: outcome });
     } else if (outcome.kind === 'released') this.release(row, outcome);
     else this.fail(row, outcome);
     return true;
@@ -178,7 +140,7 @@ class Settler {
     const { db } = this;
     for (const rows of [this.progress, this.lastErrors, this.givenBack, this.newRules, this.requeues])
       yield* db.updateRows('jobs', rows);
-    yield* db.updateByIds('jobs', this.neverStarted, { started_at: null });
+    yield* db.updateByIds('jobs', this.neverStarted, { started_at: 0 });
     yield* refundStarts(db, this.unstarted);
     yield* freeUsage(db, this.requeued);
     yield* chargeFailures(db, this.failures);
@@ -191,17 +153,16 @@ class Settler {
     row.flags = (row.flags & ~(WAIT_FLAGS | Flag.Lost | Flag.Hidden)) | Flag.Retrying | (lost ? Flag.Lost : 0);
     row.errors = withError(row, outcome.error, this.now);
     this.failures.push(...(outcome.against ?? []));
-    const attempts = measure(db, row.handler, outcome);
-    attempts.failed++;
-    const event = { error: outcome.thrown, durationMs: outcome.runMs };
-    db.note(lost ? 'recovered' : 'attemptFailed', row, event);
+    const attempts = db.metrics.of(row.handler);
+    attempts.add('failed', outcome);
+    db.note(lost ? 'recovered' : 'attemptFailed', row, outcome);
 
     if (outcome.retryInMs !== null && row.attempts < (row.max_attempts ?? db.settings.maxAttempts)) {
       return this.requeue(row, this.now + outcome.retryInMs);
     }
     attempts.buried++;
     this.lastErrors.push({ id: row.id, flags: row.flags, errors: row.errors });
-    this.endings.push({ row, status: 'buried', hasFailedHook: outcome.hasFailedHook, event });
+    this.endings.push({ row, status: 'buried', hasFailedHook: outcome.hasFailedHook, event: outcome });
   }
 
   private release(row: LockedRow, { snoozeMs, rule, unstarted }: Released): void {
@@ -229,7 +190,7 @@ class Settler {
     const at = position({ ...placed, run_at, blockers: 0 }, this.now);
     this.db.wake.addJob(at.line, id);
     this.requeued.push(row);
-    this.requeues.push({ id, flags, attempts, errors, run_at, worker: null, claim: null, ...placed, ...at });
+    this.requeues.push({ id, flags, attempts, errors, run_at, worker: 0, claim: 0, ...placed, ...at });
     if (attempts === 0) this.neverStarted.push(id);
   }
 }

@@ -1,9 +1,10 @@
 import { chunks } from '../../job/collections.js';
 import { FINISHED_STATUSES, type FinishedStatus, type Job, type JobStatus } from '../../job/job.js';
-import { keyOf, routeOf } from '../lanes.js';
+import { keyOf } from '../lanes.js';
 import { type Operation, selectIds } from '../operation.js';
 import { statusCode, UNLISTED_FLAGS } from '../rows.js';
 import type { Scope } from '../scope.js';
+import { MAX_RUN, shelfOf } from '../shelves.js';
 import { allOf, sql } from '../sql.js';
 import { findJobs } from './read-jobs.js';
 import { readCounts } from './tallies.js';
@@ -15,6 +16,8 @@ export interface JobQuery {
   group?: string;
   batchId?: number;
   liveOnly?: boolean;
+  /** Cuts each payload, result and progress to this length. One that is cut is given as text. */
+  maxChars?: number;
   /** Only ids below this. */
   before?: number;
   limit: number;
@@ -33,7 +36,9 @@ export function* listJobs(db: Scope, query: JobQuery): Operation<Job[]> {
   for (let { before } = query; jobs.length < query.limit;) {
     const limit = query.limit - jobs.length;
     const ids = yield* listIds(db, { ...query, before, limit });
-    jobs.push(...(yield* findJobs(db, ids)).filter((job) => !query.status || job.status === query.status));
+    jobs.push(
+      ...(yield* findJobs(db, ids, query.maxChars)).filter((job) => !query.status || job.status === query.status),
+    );
     if (ids.length < limit) break;
     before = ids.at(-1);
   }
@@ -67,7 +72,7 @@ function liveMatches(db: Scope, query: JobQuery): Operation<number[]> {
   const where = allOf(
     matches(query),
     sql`flags & ${UNLISTED_FLAGS} = 0`,
-    status && (status === 'pending' ? sql`claim IS NULL` : sql`claim IS NOT NULL`),
+    status && (status === 'pending' ? sql`claim = 0` : sql`claim <> 0`),
     group !== undefined && sql`group_key = ${keyOf(group)}`,
     batchId !== undefined && sql`batch_id = ${batchId}`,
   );
@@ -99,27 +104,35 @@ function* finishedMatches(db: Scope, query: JobQuery & { status?: FinishedStatus
 }
 
 /** A shelf holds the finished jobs of one queue, handler and status. The tallies say which shelves have any. */
-function* shelvedMatches(
-  db: Scope,
-  { status, queue, handler, before = Number.MAX_SAFE_INTEGER, limit }: JobQuery,
-): Operation<number[]> {
+function* shelvedMatches(db: Scope, { status, queue, handler, limit, ...query }: JobQuery): Operation<number[]> {
+  const before = Math.min(query.before ?? Infinity, Number.MAX_SAFE_INTEGER - MAX_RUN);
   const shelves = (yield* readCounts(db)).entries().flatMap(([itsQueue, itsHandler, counts]) => {
     if ((queue ?? itsQueue) !== itsQueue || (handler ?? itsHandler) !== itsHandler) return [];
-    const codes = FINISHED_STATUSES.flatMap((each, code) => (counts[code] && (status ?? each) === each ? code : []));
-    return codes.map((code) => [routeOf(itsQueue, itsHandler) * 4 + code]);
+    const statuses = FINISHED_STATUSES.filter((each, code) => counts[code] && (status ?? each) === each);
+    return statuses.map((each) => [shelfOf(itsQueue, itsHandler, each)]);
   });
-  let ids: number[] = [];
+  let entries: { id: number; run_from: number | null }[] = [];
   for (const some of chunks(shelves, SHELVES_PER_STATEMENT)) {
-    const floor = ids.length === limit ? ids.at(-1)! : 0;
-    const rows = yield* db.dialect.seekEach<{ id: number }>(
+    const floor = entries.length > limit ? entries.at(-1)!.id : 0;
+    // A run that `before` cuts through has its entry above it.
+    const rows = yield* db.dialect.seekEach<(typeof entries)[number]>(
       some,
       (shelf) => sql`
-      SELECT id FROM (
-        SELECT id FROM ${db.dialect.via('history', 'shelf')} WHERE ${db.dialect.seek(sql`shelf`, shelf)} AND id < ${before}
-        ORDER BY shelf DESC, id DESC LIMIT ${limit}
+      SELECT id, run_from FROM (
+        SELECT id, run_from FROM ${db.dialect.via('history', 'shelf')}
+        WHERE ${db.dialect.seek(sql`shelf`, shelf)} AND id < ${before + MAX_RUN} AND COALESCE(run_from, id) < ${before}
+        ORDER BY shelf DESC, id DESC LIMIT ${limit + 1}
       ) shelved WHERE id > ${floor}`,
     );
-    ids = newest([...ids, ...rows.map((row) => row.id)], limit);
+    entries = [...entries, ...rows].sort((a, b) => b.id - a.id).slice(0, limit + 1);
+  }
+  const ids: number[] = [];
+  for (const { id, run_from } of entries) {
+    if (ids.length >= limit) break;
+    const inRun = sql`id BETWEEN ${run_from} AND ${Math.min(id, before - 1)} ORDER BY id DESC LIMIT ${limit - ids.length}`;
+    ids.push(
+      ...(run_from === null ? [id] : yield* selectIds(sql`SELECT id FROM ${db.dialect.via('history')} WHERE ${inRun}`)),
+    );
   }
   return ids;
 }

@@ -1,14 +1,16 @@
 import { idsOf } from '../../job/collections.js';
 import { FINISHED_STATUSES, type FinishedStatus } from '../../job/job.js';
-import { type Operation, selectIds } from '../operation.js';
+import { BEGIN, execute, type Operation, select, selectIds } from '../operation.js';
 import { Flag, statusCode } from '../rows.js';
 import { MAX_ROWS, type Scope } from '../scope.js';
-import { sql } from '../sql.js';
+import { firstAge } from '../shelves.js';
+import { assignments, sql } from '../sql.js';
 import { addTombstones, applyEdges, lockEdges } from './edges.js';
 import { endJobs } from './end.js';
 
 /** Far longer than any transaction that dispatched a child before its parent was removed. */
 const TOMBSTONE_MS = 7 * 24 * 3_600_000;
+const PRUNE_PAGE = 2_000;
 
 interface FinishedRow {
   id: number;
@@ -16,20 +18,39 @@ interface FinishedRow {
   handler: string;
   status: number;
   flags: number;
+  shelf: number | null;
+  age: number | null;
+  run_from: number | null;
 }
 
-/** Removes jobs from the history. Children that wait for a buried one are cancelled. Gives how many were removed. */
-export function* removeFinished(
-  db: Scope,
-  ids: readonly number[],
-  lock: 'wait' | 'skip',
-  only?: FinishedStatus,
-): Operation<number> {
-  const found = yield* db.selectByIds<FinishedRow>('history', ids, {
-    columns: sql`id, queue, handler, status, flags`,
-    lock,
-  });
-  const rows = found.filter((row) => !only || row.status === statusCode(only));
+const FINISHED_COLUMNS = sql`id, queue, handler, status, flags, shelf, age, run_from`;
+
+/** Removes jobs from the history. Gives how many there were. */
+export function* removeFinished(db: Scope, ids: readonly number[]): Operation<number> {
+  const rows = yield* db.selectByIds<FinishedRow>('history', ids, { columns: FINISHED_COLUMNS, lock: 'wait' });
+  yield* remove(db, rows);
+  for (const row of rows) if (row.run_from !== null) yield* handOverRun(db, row);
+  return rows.length;
+}
+
+/** Moves the index entries of a run whose last job has been removed to the one that is last now. */
+function* handOverRun(db: Scope, { id, shelf, age, run_from }: FinishedRow): Operation {
+  const from = db.dialect.via('history');
+  for (;;) {
+    const [last] = yield* selectIds(
+      sql`SELECT id FROM ${from} WHERE id BETWEEN ${run_from} AND ${id} ORDER BY id DESC LIMIT 1`,
+    );
+    // Another transaction may have removed that one too.
+    if (
+      last === undefined ||
+      (yield* execute(sql`UPDATE ${from} SET ${assignments({ shelf, age, run_from })} WHERE id = ${last}`))
+    )
+      return;
+  }
+}
+
+/** Children that wait for a buried job are cancelled when it goes. */
+function* remove(db: Scope, rows: readonly FinishedRow[]): Operation {
   yield* db.deleteByIds('history', idsOf(rows));
   for (const row of rows) db.counts.add(row, FINISHED_STATUSES[row.status]!, -1);
   const uncompleted = rows.filter((row) => row.status !== statusCode('completed'));
@@ -39,15 +60,30 @@ export function* removeFinished(
     db,
     (yield* applyEdges(db, edges, new Set())).map((row) => ({ row, status: 'cancelled' })),
   );
-  return rows.length;
 }
 
-/** Removes a page of the jobs that ended with `status` no later than `until`, in epoch milliseconds. Gives how many. */
-export function* pruneJobs(db: Scope, { status, until }: { status: FinishedStatus; until: number }): Operation<number> {
-  const ids = yield* selectIds(sql`
-    SELECT id FROM ${db.dialect.via('history', 'age')} WHERE status = ${statusCode(status)} AND finished_at <= ${until}
-    ORDER BY finished_at LIMIT ${MAX_ROWS}`);
-  return yield* removeFinished(db, ids, 'skip', status);
+/** Removes a page of the jobs that ended with `status` no later than `until`, in epoch milliseconds. */
+export function* pruneJobs(
+  db: Scope,
+  { status, until }: { status: FinishedStatus; until: number },
+): Operation<{ removed: number; hasMore: boolean }> {
+  const { dialect } = db;
+  yield BEGIN;
+  const rows = yield* select<FinishedRow>(sql`
+    SELECT ${FINISHED_COLUMNS} FROM ${dialect.via('history', 'age')} WHERE age BETWEEN ${firstAge(status)} AND ${firstAge(status) + Math.max(until, 0)}
+    ORDER BY age LIMIT ${PRUNE_PAGE} ${dialect.skipLocked}`);
+  const page: FinishedRow[] = [];
+  let inRuns = 0;
+  for (const row of rows) {
+    if (inRuns >= MAX_ROWS) break;
+    page.push(row);
+    if (row.run_from === null) continue;
+    const count = yield* execute(dialect.deleteFrom('history', sql`id BETWEEN ${row.run_from} AND ${row.id - 1}`));
+    db.counts.add(row, status, -count);
+    inRuns += count;
+  }
+  yield* remove(db, page);
+  return { removed: page.length + inRuns, hasMore: page.length < rows.length || rows.length === PRUNE_PAGE };
 }
 
 /** Removes a page of the batches that ended no later than `until` and have no members left. Gives whether there may be more. */

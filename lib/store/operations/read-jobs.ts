@@ -6,18 +6,19 @@ import { decode } from '../../job/payload.js';
 import type { LimitInUse } from '../../job/reports.js';
 import { readLimits } from '../lanes.js';
 import { type Operation, select } from '../operation.js';
-import { Flag, KEPT_COLUMNS, readJson, readOptions, type StateRow } from '../rows.js';
+import { Flag, readJson, readOptions, STATE_COLUMNS, type StateRow } from '../rows.js';
 import { MAX_ROWS, type Scope, type StoreSettings } from '../scope.js';
-import { list, sql } from '../sql.js';
+import { list, type Sql, sql } from '../sql.js';
 import { readLedger } from './usage.js';
 
 export interface JobRow extends StateRow {
   created_at: number;
-  started_at: number | null;
+  started_at: number;
   finished_at: number | null;
   /** `null` for a live job. */
   status: number | null;
-  claim: number | null;
+  /** 0 unless a worker has it. */
+  claim: number;
   blockers: number;
   payload: string | null;
   progress: string | null;
@@ -26,14 +27,16 @@ export interface JobRow extends StateRow {
 }
 
 /** Each statement reads both tables, so a job that is moving between them is seen once. */
-export function* readJobRows(db: Scope, ids: readonly number[]): Operation<JobRow[]> {
+export function* readJobRows(db: Scope, ids: readonly number[], maxChars?: number): Operation<JobRow[]> {
   const { dialect } = db;
+  const value = (column: Sql) => (maxChars ? sql`SUBSTR(${column}, 1, ${maxChars}) AS ${column}` : column);
+  const shared = sql`${STATE_COLUMNS}, created_at, started_at, ${value(sql`payload`)}, ${value(sql`progress`)}`;
   let rows: JobRow[] = [];
   for (const some of chunks(ids, MAX_ROWS)) {
     const found = yield* select<JobRow>(sql`
-      SELECT ${KEPT_COLUMNS}, status, finished_at, result, NULL AS claim, 0 AS blockers, 0 AS now
+      SELECT ${shared}, status, finished_at, ${value(sql`result`)}, 0 AS claim, 0 AS blockers, 0 AS now
       FROM ${dialect.via('history')} WHERE id IN ${list(some)}
-      UNION ALL SELECT ${KEPT_COLUMNS}, NULL, NULL, NULL, claim, blockers, ${dialect.now}
+      UNION ALL SELECT ${shared}, NULL, NULL, NULL, claim, blockers, ${dialect.now}
       FROM ${dialect.via('jobs')} WHERE id IN ${list(some)} AND flags & ${Flag.DeleteRequested} = 0`);
     rows = rows.concat(found);
   }
@@ -41,8 +44,8 @@ export function* readJobRows(db: Scope, ids: readonly number[]): Operation<JobRo
 }
 
 /** In no particular order, and without those that do not exist. */
-export function* findJobs(db: Scope, ids: readonly number[]): Operation<Job[]> {
-  const rows = yield* readJobRows(db, ids);
+export function* findJobs(db: Scope, ids: readonly number[], maxChars?: number): Operation<Job[]> {
+  const rows = yield* readJobRows(db, ids, maxChars);
   const jobs = rows.map((row) => toJob(row, db.settings));
   const limited = jobs.flatMap((job, index) => {
     const { limits } = rows[index]!;
@@ -76,7 +79,7 @@ export function* readRules(db: Scope, id: number): Operation<LimitInUse[]> {
 }
 
 export function toJob(row: JobRow, settings: StoreSettings): Job {
-  const status = row.status === null ? (row.claim === null ? 'pending' : 'processing') : FINISHED_STATUSES[row.status]!;
+  const status = row.status === null ? (row.claim === 0 ? 'pending' : 'processing') : FINISHED_STATUSES[row.status]!;
   const errors = readJson<(ErrorRecord & { attempt: number; at: number })[]>(row.errors, []);
   return {
     id: row.id,
@@ -90,7 +93,7 @@ export function toJob(row: JobRow, settings: StoreSettings): Job {
     maxAttempts: row.max_attempts ?? settings.maxAttempts,
     createdAt: new Date(row.created_at),
     availableAt: new Date(row.run_at),
-    startedAt: row.started_at === null ? null : new Date(row.started_at),
+    startedAt: row.started_at === 0 ? null : new Date(row.started_at),
     finishedAt: row.finished_at === null ? null : new Date(row.finished_at),
     result: decodeOrShow(row.result) ?? null,
     progress: decodeOrShow(row.progress) ?? null,

@@ -49,7 +49,7 @@ export function* resolveJobs(
   yield BEGIN;
   let rows = yield* select<OpenRow>(sql`
     SELECT id, priority, flags, attempts, max_attempts, options FROM ${db.dialect.via('jobs', 'line')}
-    WHERE ${db.dialect.seek(sql`line`, from.lane)} AND claim IS NULL ORDER BY line, place, id LIMIT ${PAGE} ${db.dialect.skipLocked}`);
+    WHERE ${db.dialect.seek(sql`line`, from.lane)} AND claim = 0 ORDER BY line, place, id LIMIT ${PAGE} ${db.dialect.skipLocked}`);
   const payloads = new Map<number, string | null>();
   if (resolver.needsPayload) {
     let heavy = 0;

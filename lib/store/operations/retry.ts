@@ -46,7 +46,7 @@ export function* retryJobs(db: Scope, ids: readonly number[]): Operation<RetryRe
 function* hurryPending(db: Scope, ids: readonly number[]): Operation<number> {
   const now = yield* db.now();
   const pending = (yield* db.selectByIds<LiveRow>('jobs', ids, { columns: LIVE_COLUMNS, lock: 'wait' })).filter(
-    (row) => row.claim === null,
+    (row) => row.claim === 0,
   );
   const updates = pending.map((row) => {
     const run_at = Math.min(row.run_at, now);

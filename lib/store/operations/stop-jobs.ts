@@ -13,7 +13,7 @@ function* stopJobs(db: Scope, ids: readonly number[], status: 'cancelled' | 'del
   const { rows, busy } = yield* lockJobs(db, ids);
   if (busy.size > 0) throw new BlockedError();
   const live = rows.filter((row) => !(row.flags & Flag.DeleteRequested));
-  const running = live.filter((row) => row.claim !== null);
+  const running = live.filter((row) => row.claim !== 0);
   // A running job keeps its lease and its limits until its handler has stopped.
   yield* db.updateByIds('jobs', idsOf(running), {
     flags: sql`flags | ${status === 'deleted' ? Flag.DeleteRequested : Flag.CancelRequested}`,
@@ -21,7 +21,7 @@ function* stopJobs(db: Scope, ids: readonly number[], status: 'cancelled' | 'del
   db.wake.stop ||= running.length > 0;
   yield* endJobs(
     db,
-    live.filter((row) => row.claim === null).map((row) => ({ row, status })),
+    live.filter((row) => row.claim === 0).map((row) => ({ row, status })),
   );
   return idsOf(live);
 }
@@ -39,7 +39,6 @@ export function* deleteJobs(db: Scope, ids: readonly number[]): Operation<number
     (yield* removeFinished(
       db,
       ids.filter((id) => !stopped.has(id)),
-      'wait',
     ))
   );
 }

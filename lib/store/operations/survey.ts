@@ -50,7 +50,7 @@ export function* surveyLanes(
     lines.map((line) => [line]),
     (line) => sql`
       SELECT line AS lane, place, id, queue, handler FROM ${dialect.via('jobs', 'line')}
-      WHERE ${dialect.seek(sql`line`, line)} AND claim IS NULL ORDER BY line, place, id LIMIT 1`,
+      WHERE ${dialect.seek(sql`line`, line)} AND claim = 0 ORDER BY line, place, id LIMIT 1`,
   );
   const delayed = heads.find((head) => head.lane === DELAYED_LINE);
   return {

@@ -82,7 +82,7 @@ function* countRoutes(db: Scope): Operation<RouteCounts[]> {
     sums: string | null;
   }>(sql`
     SELECT queue, handler, total, processing, NULL AS sums FROM (
-      SELECT MIN(id) AS sample, COUNT(*) AS total, COUNT(claim) AS processing FROM ${db.tables.jobs}
+      SELECT MIN(id) AS sample, COUNT(*) AS total, COUNT(NULLIF(claim, 0)) AS processing FROM ${db.tables.jobs}
       WHERE flags & ${UNLISTED_FLAGS} = 0 GROUP BY lane
     ) lanes JOIN ${db.dialect.via('jobs')} ON id = sample
     UNION ALL SELECT NULL, NULL, 0, 0, sums FROM ${db.dialect.via('tallies', 'period')} WHERE period = ${ALL_TIME}`);

@@ -58,11 +58,11 @@ function* replacePayloads(db: Scope, replacements: Map<number, NewJob>): Operati
   const now = yield* db.now();
   // A job whose key is not freed by its claim may be running, and a lock on it would hold up its worker's finish.
   const seen = yield* db.selectByIds<LiveRow>('jobs', [...replacements.keys()], { columns: sql`id, claim, flags` });
-  const running = new Set(idsOf(seen.filter((row) => row.claim !== null && !(row.flags & Flag.KeyUntilClaim))));
+  const running = new Set(idsOf(seen.filter((row) => row.claim !== 0 && !(row.flags & Flag.KeyUntilClaim))));
   const ids = [...replacements.keys()].filter((id) => !running.has(id));
   const rows = yield* db.selectByIds<LiveRow>('jobs', ids, { columns: LIVE_COLUMNS, lock: 'wait' });
   const updates = rows
-    .filter((row) => row.claim === null)
+    .filter((row) => row.claim === 0)
     .map((row) => {
       const job = replacements.get(row.id)!;
       const flags = (row.flags & ~(Flag.Heavy | Flag.Retrying | Flag.Snoozed)) | heavyFlag(job.payload);

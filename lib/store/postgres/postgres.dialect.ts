@@ -2,7 +2,8 @@ import { BaseDialect } from '../base-dialect.js';
 import type { ClaimQuery, Completion, Dialect, GateHead, Naming, TableName, TableShape } from '../dialect.js';
 import { keyOf } from '../lanes.js';
 import { BEGIN, execute, type Operation, select, selectIds } from '../operation.js';
-import { CLAIMED_COLUMNS, type ClaimedRow, ENDING_COLUMNS, endingValues, KEPT_COLUMNS, TIE_FLAGS } from '../rows.js';
+import { CLAIMED_STATE_COLUMNS, type ClaimedRow, Flag, KEPT_COLUMNS, TIE_FLAGS } from '../rows.js';
+import { ENDING_COLUMNS, endingValues } from '../shelves.js';
 import { assignments, columns, insertedColumns, join, NOTHING, type Row, Sql, sql, type Value } from '../sql.js';
 
 // Stored strings are JSON or checked names, so they never hold these control characters.
@@ -104,24 +105,41 @@ export class PostgresDialect extends BaseDialect implements Dialect {
 
   override *claim({ where, orderBy, limit, set }: ClaimQuery): Operation<ClaimedRow[]> {
     const { jobs } = this.tables;
-    return yield* select<ClaimedRow>(sql`
-      UPDATE ${jobs} SET ${assignments(set)}
-      WHERE ctid = ANY (ARRAY(SELECT ctid FROM ${jobs} WHERE ${where} ORDER BY ${orderBy} LIMIT ${limit} ${this.skipLocked}))
-      RETURNING ${CLAIMED_COLUMNS}`);
+    // Jobs that were dispatched together differ only in id and payload. Sending them as one row halves the driver's work.
+    const groups = yield* select<ClaimedRow & { ids: string; payloads: string }>(sql`
+      WITH claimed AS (
+        UPDATE ${jobs} SET ${assignments(set)}
+        WHERE ctid = ANY (ARRAY(SELECT ctid FROM ${jobs} WHERE ${where} ORDER BY ${orderBy} LIMIT ${limit} ${this.skipLocked}))
+        RETURNING id, payload, ${CLAIMED_STATE_COLUMNS}
+      ) SELECT string_agg(id::text, ',') AS ids, string_agg(COALESCE(replace(payload, chr(31), chr(1)), ''), chr(31)) AS payloads, ${CLAIMED_STATE_COLUMNS}
+      FROM claimed GROUP BY ${CLAIMED_STATE_COLUMNS}, CASE WHEN flags & ${Flag.Heavy} <> 0 THEN id END`);
+    const rows: ClaimedRow[] = [];
+    for (const { ids, payloads, ...state } of groups) {
+      const texts = payloads.split(SEPARATOR);
+      const shared = { ...state, id: 0, payload: null };
+      ids.split(',').forEach((id, index) => rows.push({ ...shared, id: Number(id), payload: texts[index] || null }));
+    }
+    return rows;
   }
 
-  *completeUntied(completions: readonly Completion[]): Operation<number[] | 'all'> {
+  completeEach(completions: readonly Completion[]): Operation<number[] | 'all'> {
     const hasResults = completions.some((completion) => completion.result);
-    const [moved] = yield* select<{ count: number; ids: string | null }>(sql`
-      WITH moved AS (
-        DELETE FROM ${this.tables.jobs} USING ${unnest(completions, hasResults ? ['id', 'claim', 'result'] : ['id', 'claim'])}
-        WHERE ${BY_GIVEN_ID} AND claim = v_claim AND flags & ${TIE_FLAGS} = 0
-        RETURNING ${KEPT_COLUMNS}, ${hasResults ? given('result') : null}::text AS result
-      ), kept AS (
-        INSERT INTO ${this.tables.history} (${KEPT_COLUMNS}, result, ${ENDING_COLUMNS})
-        SELECT ${KEPT_COLUMNS}, result, ${endingValues('completed', this.now)} FROM moved
-      ) SELECT count(*), string_agg(id::text, ',') AS ids FROM moved`);
-    return moved!.count === completions.length ? 'all' : (moved!.ids?.split(',').map(Number) ?? []);
+    const source = unnest(completions, hasResults ? ['id', 'claim', 'result'] : ['id', 'claim']);
+    return this.complete(sql`USING ${source} WHERE ${BY_GIVEN_ID} AND claim = v_claim`, {
+      total: completions.length,
+      result: hasResults ? given('result') : null,
+      ending: endingValues('completed', this.now),
+    });
+  }
+
+  completeRun({ from, to, claim }: { from: number; to: number; claim: number }): Operation<number[] | 'all'> {
+    const total = to - from + 1;
+    const ending = endingValues('completed', this.now, {
+      from,
+      to,
+      holds: sql`(SELECT count(*) = ${total} FROM moved)`,
+    });
+    return this.complete(sql`WHERE id BETWEEN ${from} AND ${to} AND claim = ${claim}`, { total, result: null, ending });
   }
 
   createTable(table: TableName, shape: TableShape): Sql[] {
@@ -157,6 +175,19 @@ export class PostgresDialect extends BaseDialect implements Dialect {
       yield* execute(sql`CREATE SCHEMA ${this.quote(schema)}`);
     }
     yield* migrate();
+  }
+
+  private *complete(
+    owned: Sql,
+    { total, result, ending }: { total: number; result: Value; ending: Sql },
+  ): Operation<number[] | 'all'> {
+    const [moved] = yield* select<{ count: number; ids: string | null }>(sql`
+      WITH moved AS (
+        DELETE FROM ${this.tables.jobs} ${owned} AND flags & ${TIE_FLAGS} = 0 RETURNING ${KEPT_COLUMNS}, ${result}::text AS result
+      ), kept AS (
+        INSERT INTO ${this.tables.history} (${KEPT_COLUMNS}, result, ${ENDING_COLUMNS}) SELECT ${KEPT_COLUMNS}, result, ${ending} FROM moved
+      ) SELECT count(*), CASE WHEN count(*) < ${total} THEN (SELECT string_agg(id::text, ',') FROM moved) END AS ids FROM moved`);
+    return moved!.count === total ? 'all' : (moved!.ids?.split(',').map(Number) ?? []);
   }
 
   private insert(table: TableName, rows: readonly Row[]): Sql {

@@ -11,6 +11,9 @@ export interface Loan<Connection> {
 }
 
 const CLOSE_WAIT_MS = 1_000;
+const NO_CREDENTIALS = Object.fromEntries(
+  ['url', 'host', 'port', 'socketPath', 'username', 'password', 'database'].map((key) => [key, undefined]),
+);
 
 /** A few connections apart from the app's pool, opened on first use by a data source with the app's options. */
 export class ConnectionPool<Connection> {
@@ -65,7 +68,8 @@ export class ConnectionPool<Connection> {
     try {
       return await new DataSource({
         ...options,
-        ...replication?.master,
+        // Beside `replication`, TypeORM ignores these.
+        ...(replication && { ...NO_CREDENTIALS, ...replication.master }),
         ...bare,
         ...quiet,
       } as DataSourceOptions).initialize();

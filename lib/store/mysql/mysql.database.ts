@@ -67,12 +67,33 @@ const FAILURES: Record<number, Failure> = {
   1205: 'blocked', // lock wait timeout
   1146: 'missing',
   1040: 'unreachable', // too many connections
+  1203: 'unreachable', // too many of the user's
+  1226: 'unreachable', // the user's resource limit
+  1047: 'unreachable', // a cluster node that is not ready
   1053: 'unreachable', // shutting down
   1290: 'unreachable', // read-only after a failover
+  1792: 'unreachable',
+  1836: 'unreachable',
   1927: 'unreachable', // killed
   4031: 'unreachable', // closed for being idle
 };
-const CONNECTION_FIELDS = ['host', 'port', 'socketPath', 'user', 'password', 'database', 'ssl', 'insecureAuth'];
+const CONNECTION_FIELDS = [
+  'host',
+  'port',
+  'socketPath',
+  'user',
+  'password',
+  'database',
+  'ssl',
+  'insecureAuth',
+  'password2',
+  'password3',
+  'passwordSha1',
+  'localAddress',
+  'allowPublicKeyRetrieval',
+  'serverPublicKey',
+  'enableCleartextPlugin',
+];
 
 /** Anything but plain ASCII goes as hexadecimal, which means the same in every `sql_mode` and character set. */
 function literal(text: string): string {
@@ -116,7 +137,8 @@ export class MysqlDatabase extends ServerDatabase<MysqlConnection> implements Da
     this.dialect = new MysqlDialect({ prefix, schema: database ?? undefined });
   }
 
-  async directStatement(statement: Sql): Promise<DirectStatement> {
+  async directStatement(statement: Sql): Promise<DirectStatement | null> {
+    if (!this.canConnectDirectly()) return null;
     const loan = await this.pool('worker').acquire();
     loan.release();
     return {

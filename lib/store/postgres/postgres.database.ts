@@ -33,7 +33,17 @@ const FAILURES: Record<string, Failure> = {
 };
 /** Connection errors, an idle transaction ended, a read-only server after a failover, too many connections, shutdown. */
 const UNREACHABLE = /^(08|25P03|25006|53300|57P)/;
-const CONNECTION_FIELDS = ['host', 'port', 'user', 'password', 'database', 'ssl', 'options', 'application_name'];
+const CONNECTION_FIELDS = [
+  'host',
+  'port',
+  'user',
+  'password',
+  'database',
+  'ssl',
+  'sslnegotiation',
+  'options',
+  'application_name',
+];
 
 const ignore = () => undefined;
 
@@ -66,7 +76,8 @@ export class PostgresDatabase extends ServerDatabase<PgClient> implements Databa
     return () => listener.stop();
   }
 
-  async directStatement(statement: Sql): Promise<DirectStatement> {
+  async directStatement(statement: Sql): Promise<DirectStatement | null> {
+    if (!this.canConnectDirectly()) return null;
     const loan = await this.pool('worker').acquire();
     loan.release();
     const parameters = loan.connection.connectionParameters;
@@ -80,7 +91,14 @@ export class PostgresDatabase extends ServerDatabase<PgClient> implements Databa
   protected poolOptions(size: number): DataSourceOptions {
     const options = this.dataSource.options;
     const extra = { connectionTimeoutMillis: 30_000, ...(options.extra as object), max: size, min: 0 };
-    return { ...options, installExtensions: false, logNotifications: false, extra } as DataSourceOptions;
+    // TypeORM turns to pg-native wherever it is installed, and its clients have no socket to close at a deadline.
+    return {
+      ...options,
+      installExtensions: false,
+      logNotifications: false,
+      nativeDriver: false,
+      extra,
+    } as DataSourceOptions;
   }
 
   protected async lend(pool: DataSource): Promise<Loan<PgClient>> {

@@ -109,6 +109,12 @@ export abstract class ServerDatabase<Connection> {
     );
   }
 
+  /** False where the app makes its own sockets or logins in code, which cannot be sent to a thread. */
+  protected canConnectDirectly(): boolean {
+    const { stream, authPlugins } = (this.dataSource.options.extra ?? {}) as { stream?: unknown; authPlugins?: unknown };
+    return !stream && !authPlugins;
+  }
+
   /** Called when a connection has gone silent. */
   protected distrustConnections(): void {
     for (const pool of this.pools.values()) pool.distrustAll();

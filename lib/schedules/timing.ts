@@ -49,7 +49,9 @@ export function toTiming(options: Parsed<typeof TIMING_PARSERS>, label: string):
   return timing;
 }
 
-const cronsIn = memoize((timezone: string) => memoize((pattern: string) => new Cron(pattern, { timezone }), 1_000));
+const cronsIn = memoize((timezone: string) =>
+  memoize((pattern: string) => new Cron(pattern, { timezone, sloppyRanges: true }), 1_000),
+);
 
 /** The first tick after a moment, which for an interval is the moment that it is counted from. */
 export function tickAfter({ cron, everyMs, timezone }: Timing, afterMs: number): number | null {

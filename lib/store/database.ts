@@ -37,6 +37,8 @@ export interface Database {
   readonly dialect: Dialect;
   /** Whether other processes' messages are arriving right now. */
   readonly isListening: boolean;
+  /** No other process can reach it. */
+  readonly isPrivate?: boolean;
 
   /** Runs an operation outside any transaction of the app's. */
   run<T>(operation: () => Operation<T>, options: RunOptions): Promise<T>;
@@ -54,7 +56,7 @@ export interface Database {
   notify?(message: string): Promise<void>;
   /** Hears other processes until the returned function is called. `null` means that messages may have been missed. */
   listen?(hear: (message: string | null) => void): () => void;
-  /** `null` where no other connection can reach the database. */
+  /** `null` where a thread cannot open a connection like the app's. */
   directStatement(statement: Sql): Promise<DirectStatement | null>;
   close(): Promise<void>;
 }

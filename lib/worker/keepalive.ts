@@ -119,7 +119,13 @@ export class Keepalive {
   }
 
   private async updateWatch(): Promise<void> {
-    this.crew.watch.renewWith(this.settings.renews ? await this.lease.directRenewal() : null);
+    const renewal = this.settings.renews ? await this.lease.directRenewal() : null;
+    if (this.settings.renews && !renewal && !this.parts.store.database.isPrivate && this.watchedAt === 0) {
+      logger.warn(
+        "The data source's stream, authPlugins or key option cannot be used from a thread, so a job that blocks the event loop for longer than the lease will lose it.",
+      );
+    }
+    this.crew.watch.renewWith(renewal);
     this.watchedAt = performance.now();
   }
 

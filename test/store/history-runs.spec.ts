@@ -9,10 +9,12 @@ const COUNT = 900;
 /** All jobs are running, from one claim, and complete together when `finish` is called. */
 async function running() {
   const { opened, open } = gate();
-  const app = await boot({ handlers: { a: () => opened, b: () => opened } });
+  let started = 0;
+  const hold = () => (started++, opened);
+  const app = await boot({ handlers: { a: hold, b: hold } });
   const ids = await app.queuety.batch(Array.from({ length: COUNT }, (_, n) => ({ handler: n === 300 ? 'b' : 'a' })));
   await app.worker.start({ concurrency: COUNT });
-  await until(async () => (await app.queuety.stats()).processing === COUNT);
+  await until(() => started === COUNT);
   const finish = async () => {
     open();
     await until(async () => (await app.queuety.stats()).completed >= COUNT);

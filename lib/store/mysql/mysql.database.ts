@@ -29,8 +29,9 @@ interface Field {
 
 // MariaDB turns a long IN list into a join, which may scan and lock the whole table.
 const SESSION = `SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;
-  SET SESSION autocommit = 1, innodb_lock_wait_timeout = 1 /*M! , in_predicate_conversion_threshold = 0 */;
-  SELECT @@max_allowed_packet AS bytes`;
+  SET SESSION autocommit = 1, innodb_lock_wait_timeout = 1 /*M! , in_predicate_conversion_threshold = 0 */`;
+/** No server's limit is below this in practice, so it is only looked up for longer statements. */
+const SMALL_PACKET_BYTES = 500_000;
 
 /** Our own connections read the same way whatever the app has configured. */
 const OWN_CONFIG = {
@@ -122,7 +123,7 @@ export class MysqlDatabase extends ServerDatabase<MysqlConnection> implements Da
     rollback: 'ROLLBACK TO SAVEPOINT queuety',
   };
   private readonly prepared = new WeakSet<MysqlConnection>();
-  private maxPacketBytes = Infinity;
+  private maxPacketBytes?: number;
 
   constructor(dataSource: DataSource, prefix: string) {
     super(dataSource);
@@ -150,7 +151,15 @@ export class MysqlDatabase extends ServerDatabase<MysqlConnection> implements Da
 
   protected poolOptions(size: number): DataSourceOptions {
     const options = this.dataSource.options;
-    return { ...options, extra: { ...(options.extra as object), ...OWN_CONFIG, connectionLimit: size, maxIdle: size } };
+    const extra: Record<string, unknown> = {
+      ...(options.extra as object),
+      ...OWN_CONFIG,
+      connectionLimit: size,
+      maxIdle: size,
+    };
+    // It would undo our session's settings.
+    delete extra.resetOnRelease;
+    return { ...options, extra };
   }
 
   protected async lend(dataSource: DataSource): Promise<Loan<MysqlConnection>> {
@@ -171,8 +180,15 @@ export class MysqlDatabase extends ServerDatabase<MysqlConnection> implements Da
   ): Promise<Result> {
     if (own && !this.prepared.has(connection)) await this.prepare(connection);
     const text = statement.render(literal);
+    if (text.length > SMALL_PACKET_BYTES && this.maxPacketBytes === undefined) {
+      const [limit] = (await query(connection, {
+        sql: 'SELECT @@max_allowed_packet AS bytes',
+        ...BORROWED_CONFIG,
+      })) as [{ bytes: number }];
+      this.maxPacketBytes = limit.bytes;
+    }
     // The server would answer by closing the connection, which looks like an outage.
-    if (text.length + 1024 > this.maxPacketBytes) {
+    if (text.length + 1024 > (this.maxPacketBytes ?? Infinity)) {
       throw new QueuetyError(
         `A statement of ${text.length} bytes exceeds the server's max_allowed_packet (${this.maxPacketBytes}). Raise it to twice maxPayloadBytes or more.`,
       );
@@ -197,8 +213,7 @@ export class MysqlDatabase extends ServerDatabase<MysqlConnection> implements Da
   private async prepare(connection: MysqlConnection): Promise<void> {
     // With no listener, an error between two statements could end the process. The next statement reports it.
     connection.on('error', () => undefined);
-    const replies = (await query(connection, { sql: SESSION })) as [Reply, Reply, [{ bytes: number }]];
-    this.maxPacketBytes = replies[2][0].bytes;
+    await query(connection, { sql: SESSION });
     this.prepared.add(connection);
   }
 }

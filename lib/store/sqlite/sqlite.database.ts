@@ -20,6 +20,7 @@ const LOCKED_WAIT_MS = 60_000;
 export class SqliteDatabase implements Database {
   readonly dialect: SqliteDialect;
   readonly isListening = false;
+  readonly isPrivate: boolean;
   private readonly connection: SqliteConnection;
   /** TypeORM has one query runner for the whole data source. */
   private readonly runner: QueryRunner;
@@ -34,6 +35,7 @@ export class SqliteDatabase implements Database {
     this.connection = new SqliteConnection(
       (dataSource.driver as unknown as { databaseConnection: BetterSqlite }).databaseConnection,
     );
+    this.isPrivate = this.connection.raw.memory;
     this.runner = dataSource.createQueryRunner();
   }
 
@@ -82,9 +84,9 @@ export class SqliteDatabase implements Database {
 
   directStatement(statement: Sql): Promise<DirectStatement | null> {
     const { memory, name } = this.connection.raw;
-    const { nativeBinding } = this.dataSource.options as { nativeBinding?: string };
+    const { nativeBinding, key } = this.dataSource.options as { nativeBinding?: string; key?: string };
     return Promise.resolve(
-      memory
+      memory || key
         ? null
         : { driver: 'better-sqlite3', connection: { path: resolve(name), nativeBinding }, text: statement.text },
     );

@@ -6,4 +6,4 @@ import { AppModule } from './app.module.js';
 const app = await NestFactory.create(AppModule);
 app.enableShutdownHooks();
 await app.listen(process.env.PORT ?? 3000, '127.0.0.1');
-Logger.log(`Listening on ${await app.getUrl()}`, 'Shop');
+Logger.log(`Listening on ${await app.getUrl()}, with the dashboard at /queuety`, 'Shop');

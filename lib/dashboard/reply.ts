@@ -26,6 +26,8 @@ const HEADERS = {
   'Cross-Origin-Resource-Policy': 'same-origin',
   'Referrer-Policy': 'same-origin',
   'X-Content-Type-Options': 'nosniff',
+  // Lets the script tell our answers from a guard's or a proxy's.
+  'X-Queuety': '1',
 };
 
 export function textReply(status: number, body: string): Reply {

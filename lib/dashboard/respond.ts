@@ -2,7 +2,6 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { Logger } from '@nestjs/common';
 import { errorLine } from '../job/error-record.js';
 import { QueuetyError } from '../job/errors.js';
-import { QueuetyService } from '../queuety.service.js';
 import type { Runtime } from '../runtime.js';
 import { ACTIONS } from './actions.js';
 import { batchesPage } from './pages/batches.js';
@@ -31,6 +30,8 @@ type Routes<T> = Record<string, (visit: Visit, id: number) => Promise<T>>;
 
 const PAGES: Routes<Screen | string> = {
   '': overviewPage,
+  // A relative link to the root ends in a slash, which Fastify does not route.
+  overview: overviewPage,
   jobs: jobsPage,
   'jobs/:id': jobPage,
   'jobs/:id/payload': wholeValue('payload'),
@@ -61,7 +62,7 @@ export async function respond(
     htmlReply(status, headers['x-queuety'] ? screen.body : layout(screen, frame));
   try {
     const query = new URLSearchParams(url.slice(path.length));
-    const visit = { ...frame, query, queuety: new QueuetyService(runtime), inspector: runtime.parts.inspector };
+    const visit = { ...frame, query, queuety: runtime.service, inspector: runtime.parts.inspector };
     const answer = await follow(isRead ? PAGES : ACTIONS, route, visit);
     return typeof answer === 'string' ? textReply(200, answer) : show(200, answer);
   } catch (error) {

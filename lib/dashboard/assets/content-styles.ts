@@ -24,6 +24,7 @@ export const CONTENT_STYLES = `
   background: color-mix(in srgb, var(--fill, #8d95a7) 14%, transparent); color: var(--tone, var(--soft));
   font-size: 12px; font-weight: 500; letter-spacing: 0; white-space: nowrap;
 }
+.inline .badge { margin-block: -2px; }
 .badge .icon { width: 14px; height: 14px; }
 .chips { display: flex; flex-wrap: wrap; gap: 4px; }
 details .chips { margin-top: 6px; }
@@ -44,7 +45,7 @@ tr > :last-child { padding-right: 16px; }
 th { padding-block: 8px; background: color-mix(in srgb, var(--sunken) 45%, transparent); color: var(--faint); font-size: 12px; font-weight: 500; }
 td { border-top: 1px solid var(--line); }
 tbody tr:is(:hover, :focus-within) { background: color-mix(in srgb, var(--sunken) 55%, transparent); }
-.grow { width: 100%; min-width: 120px; max-width: 0; }
+.grow { width: 100%; min-width: 130px; max-width: 0; }
 .roomy { min-width: 260px; }
 .number { min-width: 104px; text-align: right; font-variant-numeric: tabular-nums; }
 .inline { display: flex; align-items: center; gap: 8px; }
@@ -62,6 +63,7 @@ th.actions span { position: absolute; clip-path: inset(50%); width: 1px; overflo
 .gauge { display: flex; align-items: center; gap: 10px; font-variant-numeric: tabular-nums; }
 .gauge > span { flex: 1; min-width: 38px; text-align: right; }
 .meter { flex: none; width: 180px; height: 8px; border-radius: 4px; background: var(--line); }
+.backlog .meter { display: block; width: 220px; height: 6px; background: var(--sunken); }
 .meter rect, .bars { fill: var(--fill); }
 
 .charts { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: 16px; }

@@ -4,6 +4,7 @@ const BASICS = `
 const $ = (selector) => document.querySelector(selector);
 const on = (type, listener) => document.addEventListener(type, listener);
 const ask = (url, more) => fetch(url, { headers: { 'X-Queuety': '1' }, redirect: 'manual', ...more });
+const isOurs = (response) => response.headers.has('X-Queuety');
 
 // Storage throws where the browser blocks it.
 function stored(area, key, value) {
@@ -60,10 +61,11 @@ function update(old, fresh) {
 
 let isLive = stored('sessionStorage', 'live') !== 'false';
 let isStale = false;
+let isHeld = false;
 let latest = 0;
 
 function showLive() {
-  const text = !isLive ? 'Frozen' : isStale ? 'Not updating' : 'Live';
+  const text = !isLive ? 'Frozen' : isStale ? 'Not updating' : isHeld ? 'Holding' : 'Live';
   Object.assign($('#live'), { textContent: text, ariaPressed: isLive }).classList.toggle('stale', isStale);
 }
 
@@ -74,7 +76,7 @@ async function refresh() {
     const markup = await response.text();
     if (turn !== latest) return;
     // Anything else is an outage or a guard's refusal: the last good page says more.
-    isStale = !response.ok && !(response.status === 404 && markup.startsWith('<div'));
+    isStale = !isOurs(response) || !(response.ok || response.status === 404);
     if (!isStale) patch($('main'), Object.assign(document.createElement('template'), { innerHTML: markup }).content);
   } catch {
     isStale = true;
@@ -84,9 +86,11 @@ async function refresh() {
 
 // Rows must not move under a pointer that is about to press, and a slow database is asked less often.
 async function keepFresh() {
-  const isBusy = $('dialog[open], td.actions:hover') || !getSelection().isCollapsed;
+  const isAiming = matchMedia('(hover: hover)').matches && $('td.actions:hover');
+  isHeld = isAiming || $('dialog[open]') || !getSelection().isCollapsed;
+  showLive();
   const startedAt = Date.now();
-  if (isLive && !document.hidden && !isBusy) await refresh();
+  if (isLive && !document.hidden && !isHeld) await refresh();
   setTimeout(keepFresh, Math.min(2000 + 10 * (Date.now() - startedAt), 30000));
 }
 `;
@@ -97,7 +101,7 @@ function confirmed(button) {
   $('#question').textContent = button.title + '?';
   $('#consequence').textContent = button.dataset.consequence;
   $('#yes').textContent = button.textContent;
-  $('#yes').classList.toggle('danger', !button.matches('.retry'));
+  $('#yes').classList.toggle('danger', !button.matches('.retry, .resume'));
   dialog.returnValue = '';
   dialog.showModal();
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === 'yes')));
@@ -112,13 +116,13 @@ async function act(button) {
   toast('Working…');
   try {
     const response = await ask(post, { method: 'POST' });
-    const isOurs = response.headers.get('Content-Type')?.startsWith('text/plain');
-    const message = isOurs ? await response.text() : 'The app refused this. Reload the page, and check that you are signed in.';
-    if (response.ok && next) {
+    const message = isOurs(response) ? await response.text() : 'The app refused this. Reload the page, and check that you are signed in.';
+    const isDone = response.ok && isOurs(response);
+    if (isDone && next) {
       stored('sessionStorage', 'toast', message);
       return location.assign(next);
     }
-    toast(message, !response.ok);
+    toast(message, !isDone);
     await refresh();
     if (document.activeElement === document.body)
       ((place.isConnected && place.querySelector('button')) || $('main')).focus({ preventScroll: true });
@@ -141,9 +145,10 @@ on('DOMContentLoaded', () => {
   setTimeout(keepFresh, 2000);
 });
 
-on('click', ({ target }) => {
+on('click', ({ target, detail }) => {
   const button = target.closest('button');
-  if (button?.dataset.post) act(button);
+  // The second half of a double click may land on the row that has moved up.
+  if (button?.dataset.post && detail < 2) act(button);
   if (button?.id === 'live') {
     stored('sessionStorage', 'live', (isLive = !isLive));
     showLive();

@@ -45,18 +45,16 @@ summary { cursor: pointer; }
 :is(main, input):focus-visible { outline: 0; }
 :is(pre, summary, .tabs a):focus-visible { outline-offset: -2px; }
 .icon { flex: none; width: 16px; height: 16px; fill: none; stroke: currentColor; stroke-width: 1.6; stroke-linecap: round; stroke-linejoin: round; }
-.soft { color: var(--soft); }
+:not(th).soft { color: var(--soft); }
 .faint { color: var(--faint); font-weight: 400; }
 .toned.toned { color: var(--tone, inherit); }
 `;
 
 const NARROW = `
-@media (max-width: 1100px) {
-  .charts, .columns { grid-template-columns: minmax(0, 1fr); }
+@media (max-width: 1340px) { .backlog { display: none; } }
+@media (max-width: 1180px) {
   .number { min-width: 0; }
   .gauge .meter { width: 90px; }
-}
-@media (max-width: 900px) {
   body { display: block; }
   .side { position: static; flex-flow: row wrap; align-items: center; gap: 8px; height: auto; padding: 12px 12px 6px; border-width: 0 0 1px; }
   .brand { padding: 0 4px; }
@@ -65,11 +63,19 @@ const NARROW = `
   .side nav a { flex: auto; flex-direction: column; gap: 3px; padding: 7px 2px 5px; font-size: 11px; }
   main { gap: 14px; padding: 18px 16px 40px; }
 }
-@media (max-width: 720px) {
-  .extra, .status .badge span, .labelled .button span, th.status span { display: none; }
+@media (max-width: 920px) {
+  .charts, .columns { grid-template-columns: minmax(0, 1fr); }
+  th, td { padding-inline: 8px; }
+  .chip { max-width: 130px; }
+}
+@media (max-width: 760px) {
+  .extra, .labelled .button span { display: none; }
+  .status .badge span, th.status span { position: absolute; width: 1px; overflow: hidden; clip-path: inset(50%); }
+  main > .tabs { display: grid; grid-template-columns: repeat(3, 1fr); width: 100%; text-align: center; }
+  main > .tabs a { padding-inline: 2px; }
+  .filter .buttons, .filter .button { flex: auto; }
   .status { padding-right: 0; }
   .status .badge { padding: 5px; }
-  th, td { padding-inline: 8px; }
   .tiles { grid-template-columns: repeat(6, 1fr); gap: 10px; }
   .tile { grid-column: span 2; padding: 10px; font-size: 12px; }
   .tile:nth-child(-n + 2) { grid-column: span 3; }

@@ -58,7 +58,7 @@ export function charts(timeline: readonly MinuteMetrics[]): Html {
       ceiling: waitCeiling,
       format: duration,
       title: 'Wait time',
-      figure: duration(total.meanWaitMs ?? 0),
+      figure: total.meanWaitMs === null ? '–' : duration(total.meanWaitMs),
       caption: 'from due to started, on average',
       series: [
         { name: 'p95', tone: 'pending', values: columns.map((each) => each.p95WaitMs) },

@@ -17,7 +17,7 @@ export async function jobsPage(visit: Visit): Promise<Screen> {
   const { queuety, inspector, query } = visit;
   const filter = looseFilter(query);
   const [{ rows, footer }, { stats, queues }, workers, batch] = await Promise.all([
-    readPage(visit, { route: 'jobs', filter }, (page) => queuety.list({ ...filter, ...page })),
+    readPage(visit, { route: 'jobs', filter }, (page) => inspector.previews({ ...filter, ...page })),
     inspector.overview(),
     queuety.workers(),
     filter.batchId ? queuety.findBatch(filter.batchId) : null,
@@ -30,7 +30,7 @@ export async function jobsPage(visit: Visit): Promise<Screen> {
   const nothing = isFiltered
     ? empty('jobs', 'No jobs match', 'Try another status, or clear the filter.')
     : empty('jobs', 'No jobs yet', html`Jobs show up here as soon as the app calls <code>dispatch()</code>.`);
-  const buttons = [queue && pauseButton(visit, queue), rows.length > 0 && filterButtons(visit, filter)];
+  const buttons = [queue && pauseButton(visit, queue, ' queue'), rows.length > 0 && filterButtons(visit, filter)];
 
   const body = html`${heading('Jobs', queue?.paused ? 'This queue is paused.' : 'Newest first.', buttons)}
     ${batch && card(false, batchTable(visit, [batch]))}
@@ -98,6 +98,7 @@ function summary({ status, errors, payload }: Job): Content {
   if (error)
     return html`<div class="preview toned buried">${`${error.name}: ${error.message}`.slice(0, PREVIEW_CHARS)}</div>`;
   if (payload === undefined) return html`<div class="preview">No payload</div>`;
+  // A long payload comes as the start of its stored text.
   const text = typeof payload === 'string' ? payload.slice(0, PREVIEW_CHARS) : valueText(payload, PREVIEW_CHARS);
   return html`<div class="preview">${text}</div>`;
 }

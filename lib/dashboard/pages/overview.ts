@@ -5,7 +5,7 @@ import { pauseButton } from '../view/buttons.js';
 import { capital, count, duration, percent, plural } from '../view/format.js';
 import { html, type Html } from '../view/html.js';
 import { icon } from '../view/icons.js';
-import { badge, card, countLink, empty, heading, table, tabs } from '../view/parts.js';
+import { badge, card, countLink, empty, heading, meter, table, tabs } from '../view/parts.js';
 import type { Screen, Visit } from '../visit.js';
 import { charts } from './charts.js';
 import { unhandledNotice } from './workers.js';
@@ -13,6 +13,7 @@ import { unhandledNotice } from './workers.js';
 const RANGES = { '1h': 60, '6h': 360, '24h': 1_440 };
 const RANGE_NAMES = Object.keys(RANGES) as (keyof typeof RANGES)[];
 const STATUSES = Object.values(JobStatus);
+const BACKLOG = ['pending', 'processing', 'buried'] as const;
 const MAX_ROWS = 100;
 
 export async function overviewPage(visit: Visit): Promise<Screen> {
@@ -25,7 +26,7 @@ export async function overviewPage(visit: Visit): Promise<Screen> {
     queuety.workers(),
   ]);
   const ranges = RANGE_NAMES.map((name) => ({
-    href: link('', { range: name }),
+    href: link('overview', { range: name }),
     text: name,
     isCurrent: name === range,
   }));
@@ -56,13 +57,24 @@ function leftOut({ length }: unknown[]): Html | false {
 function queueTable(visit: Visit, queues: QueueInfo[]): Html {
   if (queues.length === 0) return empty('jobs', 'No queues yet', 'A queue shows up here with its first job.');
   const jobsOf = (queue: string, status?: JobStatus) => visit.link('jobs', { status, queue });
-  const rows = busiest(queues, (queue) => (queue.paused ? 2 ** 50 : queue.pending + queue.processing + queue.buried));
+  const backlog = (queue: QueueInfo) => BACKLOG.reduce((sum, status) => sum + queue[status], 0);
+  const rows = busiest(queues, (queue) => (queue.paused ? Number.MAX_SAFE_INTEGER : backlog(queue)));
+  const longest = Math.max(...rows.map(backlog));
   return table(rows, ({ name }) => name, [
     {
       title: 'Queue',
       style: 'grow',
       cell: ({ name, paused }) =>
         html`<div class="inline"><a class="name" href="${jobsOf(name)}">${name}</a>${paused && badge('Paused', 'warning')}</div>`,
+    },
+    {
+      title: 'Backlog',
+      style: 'backlog',
+      cell: (queue) =>
+        meter(
+          longest,
+          BACKLOG.map((status) => [status, queue[status]]),
+        ),
     },
     ...STATUSES.map((status) => ({
       title: capital(status),

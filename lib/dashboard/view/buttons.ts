@@ -1,4 +1,5 @@
 import type { Job } from '../../job/job.js';
+import type { QueueInfo } from '../../job/reports.js';
 import { describeFilter, type Filter } from '../filter.js';
 import type { Visit } from '../visit.js';
 import { type Content, html } from './html.js';
@@ -49,7 +50,7 @@ export function filterButtons(visit: Visit, filter: Filter): Content {
   const { status } = filter;
   const make = (action: 'retry' | 'cancel' | 'delete', verb: string, consequence: string) =>
     button(visit, {
-      icon: action,
+      icon: verb === 'Run' ? 'resume' : action,
       label: `${verb} all`,
       name: `${verb} all matching jobs`,
       post: visit.link(`jobs/${action}`, filter),
@@ -63,8 +64,8 @@ export function filterButtons(visit: Visit, filter: Filter): Content {
   ];
 }
 
-export function pauseButton(visit: Visit, { name: queue, paused }: { name: string; paused: boolean }): Content {
+export function pauseButton(visit: Visit, { name: queue, paused }: QueueInfo, suffix = ''): Content {
   const [action, label] = paused ? (['resume', 'Resume'] as const) : (['pause', 'Pause'] as const);
   const post = visit.link(`queues/${action}`, { queue });
-  return button(visit, { icon: action, label, name: `${label} queue ${queue}`, post });
+  return button(visit, { icon: action, label: label + suffix, name: `${label} queue ${queue}`, post });
 }

@@ -13,9 +13,9 @@ const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;
 function render(content: Content): string {
   if (content instanceof Html) return content.markup;
   if (content === false || content === null || content === undefined) return '';
-  if (Array.isArray(content)) return content.map(render).join('');
+  if (typeof content === 'object') return content.map(render).join('');
   // Characters that would hide or reorder the text around them are spelled out.
-  return String(content as string | number)
+  return String(content)
     .replace(/[^\t\n\r -~]+/g, printable)
     .replace(/[&<>"']/g, (char) => ENTITIES[char]!);
 }

@@ -10,8 +10,7 @@ const SECTIONS: Section[] = ['Overview', 'Jobs', 'Batches', 'Schedules', 'Limits
 export function layout({ section, title, body }: Screen, { link, readOnly }: Pick<Visit, 'link' | 'readOnly'>): Html {
   const navigation = SECTIONS.map((name) => {
     const route = name.toLowerCase() as Lowercase<Section>;
-    const href = link(route === 'overview' ? '' : route);
-    return html`<a href="${href}" aria-current="${name === section ? 'page' : 'false'}">${icon(route)}${name}</a>`;
+    return html`<a href="${link(route)}" aria-current="${name === section ? 'page' : 'false'}">${icon(route)}${name}</a>`;
   });
   return html`<!doctype html>
 <html lang="en">
@@ -27,7 +26,7 @@ export function layout({ section, title, body }: Screen, { link, readOnly }: Pic
 <body>
   <a class="skip button" href="#main">Skip to content</a>
   <header class="side">
-    <a class="brand" href="${link('')}">${LOGO}Queuety</a>
+    <a class="brand" href="${link('overview')}">${LOGO}Queuety</a>
     <nav aria-label="Sections">${navigation}</nav>
     <div class="tools">
       ${readOnly && html`<span class="badge">Read-only</span>`}

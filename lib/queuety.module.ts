@@ -62,7 +62,6 @@ export class QueuetyModule extends ConfigurableModuleClass implements OnModuleIn
     return super.forRootAsync(options);
   }
 
-  /** @internal */
   async onModuleInit(): Promise<void> {
     if (isFake(this.service)) return;
     await this.runtime.open();
@@ -70,7 +69,6 @@ export class QueuetyModule extends ConfigurableModuleClass implements OnModuleIn
     ambient.fake = undefined;
   }
 
-  /** @internal */
   async onApplicationShutdown(): Promise<void> {
     ambient.apps.delete(this.service);
     await this.runtime.close();

@@ -1,4 +1,4 @@
-import type { EntityManager, QueryRunner } from 'typeorm';
+import type { EntityManager } from 'typeorm';
 import { ambient } from '../handlers/ambient.js';
 import type { Registry } from '../handlers/registry.js';
 import type { Defaults } from '../handlers/settings.js';
@@ -15,6 +15,7 @@ import { missingJobs, requireParents } from '../store/operations/edges.js';
 import { insertChain, type NewJob } from '../store/operations/insert.js';
 import { dispatchJobs } from '../store/operations/unique.js';
 import type { Store, Task } from '../store/store.js';
+import type { AppTransaction } from '../store/transaction-tracker.js';
 import { Coalescer } from './coalescer.js';
 import { JobFactory } from './job-factory.js';
 import type { JobRequest } from './job-request.js';
@@ -66,12 +67,14 @@ export class Dispatcher implements Outbox {
   }
 
   origin(): Origin {
-    const { dataSource } = this.store;
+    const { dataSource, transactions } = this.store;
     const { transaction, context } = this.settings;
     const runner =
       openRunnerOf(ambient.commit.getStore()) ?? openRunnerOf(transaction ? transaction() : dataSource.manager);
     // A transaction on some other data source is none of ours.
-    const origin: Origin = { runner: runner && dataSourceOf(runner) === dataSource ? runner : undefined };
+    const origin: Origin = {
+      transaction: runner && dataSourceOf(runner) === dataSource ? transactions.of(runner) : undefined,
+    };
     const value = context?.capture();
     if (value === undefined) return origin;
     origin.context = encode(value, this.maxPayloadBytes, 'context')!;
@@ -81,7 +84,7 @@ export class Dispatcher implements Outbox {
     return origin;
   }
 
-  runnerOf(manager: EntityManager | null): QueryRunner | undefined {
+  transactionOf(manager: EntityManager | null): AppTransaction | undefined {
     if (manager === null) return undefined;
     if (typeof manager?.getRepository !== 'function' || typeof manager.findOneBy !== 'function') {
       return refuse(
@@ -98,7 +101,7 @@ export class Dispatcher implements Outbox {
     }
     if (runner?.isReleased)
       throw new QueuetyError('The transaction given to using() has already ended. Dispatch inside it.');
-    return openRunnerOf(manager);
+    return openRunnerOf(manager) && this.store.transactions.of(runner!);
   }
 
   sendOne(request: JobRequest, origin: Origin): Promise<number> {
@@ -160,7 +163,7 @@ export class Dispatcher implements Outbox {
     const parents = jobs.some((job) => job.options?.dependsOn)
       ? jobs.flatMap((job) => job.options?.dependsOn ?? [])
       : [];
-    if (origin.runner) return this.join(origin.runner, shipment.store(jobs, trace), { requests, parents });
+    if (origin.transaction) return this.join(origin.transaction, shipment.store(jobs, trace), { requests, parents });
 
     this.inFlight++;
     try {
@@ -177,7 +180,7 @@ export class Dispatcher implements Outbox {
   }
 
   private join<T>(
-    runner: QueryRunner,
+    transaction: AppTransaction,
     task: Task<T>,
     { requests, parents }: { requests: JobRequest[]; parents: number[] },
   ): Promise<T> {
@@ -190,6 +193,6 @@ export class Dispatcher implements Outbox {
       yield* requireParents(db, parents);
       return yield* task(db);
     };
-    return this.store.join(runner, checked, check);
+    return this.store.join(transaction, checked, check);
   }
 }

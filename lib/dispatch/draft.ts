@@ -21,7 +21,7 @@ export abstract class Draft<Content, Result> implements PromiseLike<Result> {
 
   /** Joins the transaction of `manager`: nothing is stored unless that commits. `null` stays out of an ambient one. */
   using(manager: EntityManager | null): this {
-    return this.change((_, outbox) => (this.#state!.origin.runner = outbox.runnerOf(manager)));
+    return this.change((_, outbox) => (this.#state!.origin.transaction = outbox.transactionOf(manager)));
   }
 
   then<A = Result, B = never>(

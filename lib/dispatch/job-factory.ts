@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { declarationOf } from '../handlers/decorators.js';
 import { hasMethod } from '../handlers/registration.js';
 import type { Registry } from '../handlers/registry.js';
-import { applySettings, checkPayload, type Defaults, type Settings } from '../handlers/settings.js';
+import { applySettings, checkPayload, type Defaults, type Settings, storeSettings } from '../handlers/settings.js';
 import { QueuetyError } from '../job/errors.js';
 import type { JobOptions } from '../job/job-options.js';
 import { canonical, decode } from '../job/payload.js';
@@ -11,15 +11,6 @@ import { Flag } from '../store/rows.js';
 import type { JobRequest, Told } from './job-request.js';
 import type { Origin } from './outbox.js';
 
-const STORED_SETTINGS = [
-  'backoff',
-  'timeout',
-  'rateLimit',
-  'rateLimitKey',
-  'concurrencyGroup',
-  'concurrencyLimit',
-  'costUnits',
-] as const;
 const NO_SETTINGS: Settings = {};
 const NO_OPTIONS: JobOptions = {};
 
@@ -88,7 +79,9 @@ export class JobFactory {
       limits: resolved.limits,
       config,
       flags: isOpen
-        ? (told.queue === undefined ? Flag.OpenQueue : 0) | (told.priority === undefined ? Flag.OpenPriority : 0)
+        ? Flag.Unconfigured |
+          (told.queue === undefined ? Flag.OpenQueue : 0) |
+          (told.priority === undefined ? Flag.OpenPriority : 0)
         : 0,
       payload,
       options,
@@ -100,13 +93,16 @@ export class JobFactory {
   private handlerOf({ handler, type, instance }: JobRequest): { settings: Settings; isConfigured: boolean } {
     if (instance) return { settings: NO_SETTINGS, isConfigured: true };
     const registration = this.registry.get(handler);
-    if (registration) return registration;
-    // The class is imported here and is no provider, so its `config()` cannot be called.
     const declaration = declarationOf(type);
-    return {
-      settings: declaration?.settings ?? NO_SETTINGS,
-      isConfigured: !!declaration && !hasMethod(type!, 'config'),
-    };
+    // With no instance, a job class's properties are left for the worker to find out.
+    if (registration?.complete || declaration?.isJobClass) return { settings: NO_SETTINGS, isConfigured: false };
+    // A class that is imported here and is no provider cannot have its `config()` called.
+    return (
+      registration ?? {
+        settings: declaration?.settings ?? NO_SETTINGS,
+        isConfigured: !!declaration && !hasMethod(type!, 'config'),
+      }
+    );
   }
 }
 
@@ -119,10 +115,7 @@ function optionsOf(
   options: JobOptions,
   { context, serialKey }: { context?: string; serialKey?: string },
 ): JobOptions | null {
-  for (const key of STORED_SETTINGS) {
-    const value = told[key];
-    if (value !== undefined && typeof value !== 'function') (options as Record<string, unknown>)[key] = value;
-  }
+  storeSettings(told, options);
   if (context !== undefined) options.context = context;
   if (told.after?.length) options.dependsOn = told.after;
   // Its key is free while it runs, so this is what keeps the next job with that key from running beside it.

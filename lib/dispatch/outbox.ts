@@ -1,12 +1,13 @@
-import type { EntityManager, QueryRunner } from 'typeorm';
+import type { EntityManager } from 'typeorm';
 import type { Batch } from '../job/job.js';
 import type { CallbackName } from '../store/operations/batches.js';
+import type { AppTransaction } from '../store/transaction-tracker.js';
 import type { JobRequest, RequestRules } from './job-request.js';
 
 /** Where a dispatch was made. */
 export interface Origin {
   /** The transaction to join. */
-  runner?: QueryRunner;
+  transaction?: AppTransaction;
   /** The encoded value of `context.capture()`, and of the part that `unique()` compares. */
   context?: string;
   scope?: string;
@@ -24,7 +25,7 @@ export interface Outbox extends RequestRules {
   /** Reads the ambient transaction and context. */
   origin(): Origin;
   /** The transaction that `.using(manager)` means. */
-  runnerOf(manager: EntityManager | null): QueryRunner | undefined;
+  transactionOf(manager: EntityManager | null): AppTransaction | undefined;
   sendOne(request: JobRequest, origin: Origin): Promise<number>;
   sendMany(requests: JobRequest[], origin: Origin): Promise<number[]>;
   sendChain(requests: JobRequest[], onBuried: unknown, origin: Origin): Promise<number>;

@@ -1,3 +1,4 @@
+import { ambient } from '../handlers/ambient.js';
 import type { HandlerClass, JobName, PayloadArgument } from '../handlers/handler.js';
 import { type JobInstance, type JobItem, requestJob, requestJobs } from './job-request.js';
 import type { Outbox } from './outbox.js';
@@ -55,6 +56,7 @@ export abstract class Producer {
     ...payload: PayloadArgument<Target>
   ): Promise<ResultOf<Target>>;
   async dispatchSync(target: unknown, payload?: unknown): Promise<unknown> {
-    return await this.outbox.runInline(requestJob(target, payload, this.outbox));
+    const run = () => this.outbox.runInline(requestJob(target, payload, this.outbox));
+    return await (ambient.apps.size > 1 ? ambient.app.run(this, run) : run());
   }
 }

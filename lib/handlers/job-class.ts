@@ -1,11 +1,13 @@
+import { Logger } from '@nestjs/common';
 import { entry } from '../job/collections.js';
 import { errorLine } from '../job/error-record.js';
 import { QueuetyError, UnrecoverableError } from '../job/errors.js';
 import { parseCount, parseObject } from '../job/input.js';
 import type { JobOptions } from '../job/job-options.js';
 import { decode, encode } from '../job/payload.js';
+import type { OpenJob } from '../store/operations/resolve.js';
 import type { Class } from './handler.js';
-import { evaluateKey, SETTING_PARSERS, type Settings } from './settings.js';
+import { evaluateKey, SETTING_PARSERS, type Settings, storeSettings } from './settings.js';
 
 const FIELD_PARSERS = { ...SETTING_PARSERS, tries: parseCount };
 const RESERVED = Object.keys(FIELD_PARSERS);
@@ -43,17 +45,24 @@ export interface TakenApart {
   /** With the keys evaluated. */
   settings: Settings;
   tries?: number;
-  options: Pick<JobOptions, 'fields' | 'functionFields'>;
+  options: Pick<JobOptions, 'fields' | 'functionFields' | 'loggers'>;
 }
 
 /** Splits a job instance into its payload and its settings. */
 export function takeApart(job: object): TakenApart {
   const type = job.constructor as Class;
-  const payload = Object.fromEntries(Object.entries(job).filter(([key]) => isData(type, key)));
+  const payload: Fields = {};
+  let loggers: JobOptions['loggers'];
+  for (const [key, value] of Object.entries(job)) {
+    if (!isData(type, key)) continue;
+    if (value instanceof Logger)
+      (loggers ??= []).push([key, (value as unknown as { context?: string }).context ?? type.name]);
+    else if (key !== '__proto__') payload[key] = value;
+  }
   const given = RESERVED.flatMap((key) =>
     (job as Fields)[key] === undefined ? [] : [[key, (job as Fields)[key]] as const],
   );
-  if (given.length === 0) return { payload, settings: {}, options: {} };
+  if (given.length === 0) return { payload, settings: {}, options: { loggers } };
 
   const { tries, ...settings } = parseObject(Object.fromEntries(given), FIELD_PARSERS, type.name);
   for (const key of ['rateLimitKey', 'concurrencyGroup'] as const) {
@@ -67,6 +76,7 @@ export function takeApart(job: object): TakenApart {
   );
   if (functionFields.length > 0) blankOf(type);
   const options = {
+    loggers,
     fields: storable.length > 0 ? encode(Object.fromEntries(storable), Infinity)! : undefined,
     functionFields: functionFields.length > 0 ? functionFields : undefined,
   };
@@ -80,7 +90,10 @@ export function restore<T extends object>(type: Class<T>, payload: unknown, opti
     for (const [key, value] of Object.entries(decode(options.fields) as Fields))
       if (Object.hasOwn(FIELD_PARSERS, key)) define(job, key, value);
   }
-  return fill(job, type, payload);
+  fill(job, type, payload);
+  return options.loggers
+    ? fill(job, type, Object.fromEntries(options.loggers.map(([key, context]) => [key, new Logger(context)])))
+    : job;
 }
 
 function fill<T extends object>(job: T, type: Class, payload: unknown): T {
@@ -101,19 +114,33 @@ function define(job: object, key: string, value: unknown): void {
 const blanks = new Map<Class, Fields>();
 
 /** Instance fields exist only once a constructor has run, so where no instance is at hand one is run with no arguments. */
-function construct(type: Class, need = 'keeps its backoff function or schema in a field, and not in a getter'): Fields {
+function construct(type: Class): Fields {
   try {
     return new (type as new () => Fields)();
   } catch (error) {
     throw new QueuetyError(
-      `${type.name} ${need}, so its constructor must work with no arguments. It threw ${errorLine(error)}`,
+      `${type.name} keeps its backoff function or schema in a field, and not in a getter, so its constructor must work with no arguments. It threw ${errorLine(error)}`,
     );
   }
 }
 
-/** An instance for a schedule, which has a payload and no constructor arguments. */
-export function instantiate(type: Class, payload: unknown): object {
-  return fill(construct(type, 'is scheduled'), type, payload);
+/** Gives a job that was dispatched by name the settings that an instance would have brought. */
+export function completeFromClass(type: Class, job: OpenJob): OpenJob {
+  let blank: object;
+  try {
+    blank = new (type as new () => object)();
+  } catch {
+    // Its constructor needs its arguments, so only its getters can be read.
+    blank = Object.create(type.prototype as object) as object;
+  }
+  const { settings, tries, options } = takeApart(fill(blank, type, decode(job.payload)));
+  return {
+    payload: job.payload,
+    queue: job.queue ?? settings.queue,
+    priority: job.priority ?? settings.priority,
+    maxAttempts: tries ?? job.maxAttempts ?? settings.maxAttempts,
+    options: { ...storeSettings(settings, options), ...job.options },
+  };
 }
 
 function blankOf(type: Class): Fields {

@@ -13,6 +13,8 @@ export interface Provider {
   /** The class that it was registered under or made from. */
   type: Class;
   supply: Supplier<object>;
+  /** Its instance, unless it is scoped. */
+  singleton?: object;
 }
 
 type ContextId = ReturnType<typeof ContextIdFactory.create>;
@@ -30,12 +32,13 @@ export class Providers {
   /** One for each class, however many modules list it. */
   all(): Provider[] {
     const found = new Map<Class, Provider>();
-    for (const { token, wrapper, supply } of this.wrappers()) {
+    for (const { token, wrapper, supply, isSingleton } of this.wrappers()) {
+      const singleton = isSingleton ? (wrapper.instance as object) : undefined;
       const made = (wrapper.instance as object | null | undefined)?.constructor;
       // A provider that a test has overridden is still the handler that its token declares.
       for (const type of new Set<unknown>([token, made])) {
         if (typeof type === 'function' && type !== Object && !found.has(type as Class))
-          found.set(type as Class, { type: type as Class, supply });
+          found.set(type as Class, { type: type as Class, supply, singleton });
       }
     }
     return [...found.values()];
@@ -97,7 +100,7 @@ export class Providers {
               module
                 .getProviderByKey<ModuleRef>(ModuleRef)
                 .instance.resolve(token as Type<object>, this.contextOf(job), { strict: true });
-        yield { token, wrapper, supply };
+        yield { token, wrapper, supply, isSingleton };
       }
     }
   }

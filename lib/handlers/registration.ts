@@ -1,10 +1,12 @@
 import { reviveError } from '../job/error-record.js';
+import { QueuetyError } from '../job/errors.js';
 import type { Batch, Job } from '../job/job.js';
 import type { JobContext, KeepsJobsAlive, Middleware } from '../job/job-context.js';
 import { callbackHookName, failedHookName, type JobOptions } from '../job/job-options.js';
 import { decode } from '../job/payload.js';
+import type { OpenJob } from '../store/operations/resolve.js';
 import type { Class, Handler } from './handler.js';
-import { backoffOf, injectedProperties, restore, schemaOf } from './job-class.js';
+import { backoffOf, completeFromClass, injectedProperties, restore, schemaOf } from './job-class.js';
 import type { Provider, Providers } from './providers.js';
 import type { Settings } from './settings.js';
 
@@ -23,6 +25,8 @@ export interface Registration {
   hasFailedHook: boolean;
   isHook?: boolean;
   bind(job: JobContext, options: JobOptions): Target | Promise<Target>;
+  /** Adds a job class's own settings to a job that was dispatched with no instance of it. */
+  complete?(job: OpenJob): OpenJob;
   /** For what a job class holds as code. These win over `settings`. */
   schemaFor?(options: JobOptions): Settings['schema'];
   backoffFor?(target: Target, options: JobOptions): Settings['backoff'];
@@ -37,15 +41,26 @@ export function hasMethod(type: Class, name: string): boolean {
   return typeof (type.prototype as Record<string, unknown> | undefined)?.[name] === 'function';
 }
 
-export function providerRegistration(name: string, { type, supply }: Provider, settings: Settings): Registration {
+/** A singleton may also have the method as an arrow function in a field. */
+export function provides({ type, singleton }: Provider, method: string): boolean {
+  return hasMethod(type, method) || typeof (singleton as Record<string, unknown> | undefined)?.[method] === 'function';
+}
+
+export function providerRegistration(name: string, provider: Provider, settings: Settings): Registration {
+  const { type, supply, singleton } = provider;
+  if (singleton && !provides(provider, 'handle')) {
+    throw new QueuetyError(
+      `${type.name} is the handler of '${name}', but has no handle(payload, job) method. Add one.`,
+    );
+  }
   const bind = supply as Registration['bind'];
   return {
     name,
     label: type.name,
     type,
     settings,
-    isConfigured: !hasMethod(type, 'config'),
-    hasFailedHook: hasMethod(type, 'failed'),
+    isConfigured: !provides(provider, 'config'),
+    hasFailedHook: provides(provider, 'failed'),
     bind,
   };
 }
@@ -91,6 +106,7 @@ export function jobClassRegistration(name: string, type: Class, providers: Provi
         providers.inject(restore(type as Class<JobInstance>, job.payload, options), properties, job),
         (instance) => new JobClassTarget(instance),
       ),
+    complete: (job) => completeFromClass(type, job),
     schemaFor: (options) => schemaOf(type, options),
     backoffFor: (target, options) => backoffOf((target as JobClassTarget).instance, options),
   };

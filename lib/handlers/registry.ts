@@ -12,6 +12,7 @@ import {
   hasMethod,
   jobClassRegistration,
   providerRegistration,
+  provides,
   type Registration,
 } from './registration.js';
 import { SETTING_PARSERS } from './settings.js';
@@ -119,7 +120,7 @@ export class Registry {
       if (!declaration || declaration.isJobClass) continue;
       this.add(providerRegistration(declaration.name, provider, declaration.settings));
     }
-    const candidates = providers.filter(({ type }) => hasMethod(type, 'handle') && !declarationOf(type));
+    const candidates = providers.filter((provider) => provides(provider, 'handle') && !declarationOf(provider.type));
     this.callbacks = groupBy(candidates, ({ type }) => type.name);
     for (const [provider, other] of this.callbacks.values()) if (!other) this.add(callbackRegistration(provider!));
   }

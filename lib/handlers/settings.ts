@@ -50,6 +50,25 @@ export interface Defaults {
   budgets: Budgets;
 }
 
+const STORED_SETTINGS = [
+  'backoff',
+  'timeout',
+  'rateLimit',
+  'rateLimitKey',
+  'concurrencyGroup',
+  'concurrencyLimit',
+  'costUnits',
+] as const;
+
+/** Copies the settings that are data, and that a job has no column for, into its options. */
+export function storeSettings(settings: Settings, options: JobOptions): JobOptions {
+  for (const key of STORED_SETTINGS) {
+    const value = settings[key];
+    if (value !== undefined && typeof value !== 'function') (options as Record<string, unknown>)[key] = value;
+  }
+  return options;
+}
+
 export function hasLimits(settings: Settings): boolean {
   return !!(settings.rateLimit ?? settings.concurrencyGroup ?? settings.concurrencyLimit);
 }

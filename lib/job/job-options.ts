@@ -18,6 +18,8 @@ export interface JobOptions {
   functionFields?: string[];
   /** A job class's other settings as it gave them, encoded, so that `handle` can read them on `this`. */
   fields?: string;
+  /** A job class's fields that hold one of Nest's loggers, each with its context. */
+  loggers?: [string, string][];
   /** The encoded value that `context.capture()` gave. */
   context?: string;
   /** The dispatch's trace headers. */

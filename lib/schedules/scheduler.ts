@@ -1,34 +1,15 @@
 import type { Dispatcher } from '../dispatch/dispatcher.js';
-import { type JobRequest, requestJob } from '../dispatch/job-request.js';
+import { requestJob } from '../dispatch/job-request.js';
 import { declarationOf, jobClasses } from '../handlers/decorators.js';
 import type { Class, HandlerFunction } from '../handlers/handler.js';
-import { instantiate } from '../handlers/job-class.js';
 import type { Provider } from '../handlers/providers.js';
 import type { Registry } from '../handlers/registry.js';
 import { QueuetyError } from '../job/errors.js';
 import { asGiven, parseName, parseObject, show } from '../job/input.js';
 import { saveSchedule, type StoredSchedule, type TickPlanner } from '../store/operations/schedules.js';
-import { readJson } from '../store/rows.js';
 import type { Store } from '../store/store.js';
 import { schedulesOf } from './schedule.decorator.js';
 import { dueTicks, tickAfter, TIMING_PARSERS, toTiming } from './timing.js';
-
-/** What a tick's dispatch needs and only the process that made the schedule could know. */
-interface StoredOrigin {
-  context?: string;
-  instance?: JobRequest['instance'];
-}
-
-function toStored(
-  { handler, payload, instance }: JobRequest,
-  context?: string,
-): Pick<StoredSchedule, 'handler' | 'payload' | 'origin'> {
-  const origin: StoredOrigin = {
-    context,
-    instance: instance && { ...instance, job: {}, payload: {}, settings: { ...instance.settings, schema: undefined } },
-  };
-  return { handler, payload, origin: JSON.stringify(origin) };
-}
 
 /** Finds the decorated schedules, stores schedules, and says which jobs a due one makes. */
 export class Scheduler {
@@ -65,14 +46,24 @@ export class Scheduler {
       );
     const parsed = parseObject(options, { ...TIMING_PARSERS, handler: asGiven }, label);
     const timing = toTiming(parsed, label);
-    const request = this.requestFor(this.registry.nameOf(parsed.handler, `handler in ${label}`), parsed.payload);
-    const { context } = this.dispatcher.origin();
+    const request = requestJob(
+      this.registry.nameOf(parsed.handler, `handler in ${label}`),
+      parsed.payload,
+      this.dispatcher,
+    );
+    const { context = null } = this.dispatcher.origin();
     await this.dispatcher.factory.check([request]);
-    await this.save({ name: stored, timing, decorated: false, ...toStored(request, context) });
+    await this.save({
+      name: stored,
+      timing,
+      decorated: false,
+      handler: request.handler,
+      payload: request.payload,
+      context,
+    });
   }
 
-  readonly plan: TickPlanner = ({ name, handler, timing, payload, origin }, times) => {
-    const { context, instance } = readJson<StoredOrigin>(origin, {});
+  readonly plan: TickPlanner = ({ name, handler, timing, payload, context }, times) => {
     const { ticks, nextAt } = dueTicks(timing, times);
     // Skipping and buffering are what a unique job does, with the schedule as its key.
     const unique = timing.overlap !== 'allow' && {
@@ -80,17 +71,14 @@ export class Scheduler {
       while: timing.overlap === 'buffer' ? ('pending' as const) : undefined,
     };
     const jobs = ticks.map((scheduledFor) =>
-      this.dispatcher.factory.make({ handler, payload, instance, told: { unique } }, { context }, { scheduledFor }),
+      this.dispatcher.factory.make(
+        { handler, payload, told: { unique } },
+        { context: context ?? undefined },
+        { scheduledFor },
+      ),
     );
     return { jobs, nextAt, lastAt: ticks.at(-1) ?? null };
   };
-
-  private requestFor(handler: string, payload: unknown): JobRequest {
-    const type = jobClasses.get(handler);
-    return type
-      ? requestJob(instantiate(type, payload), undefined, this.dispatcher)
-      : requestJob(handler, payload, this.dispatcher);
-  }
 
   private save(schedule: StoredSchedule): Promise<void> {
     return this.store.write((db) => saveSchedule(db, schedule, (now) => tickAfter(schedule.timing, now)));
@@ -115,7 +103,14 @@ export class Scheduler {
           ((await provider!.supply(job)) as Record<string, HandlerFunction>)[method]!(data, job);
         this.registry.register(handler, call, undefined);
       }
-      this.found!.set(name, { name, timing, decorated: true, ...toStored(this.requestFor(handler, payload)) });
+      this.found!.set(name, {
+        name,
+        timing,
+        decorated: true,
+        handler,
+        payload: requestJob(handler, payload, this.dispatcher).payload,
+        context: null,
+      });
     }
   }
 }

@@ -12,14 +12,12 @@ export async function commitAfter<T>(runner: QueryRunner, work: () => Promise<T>
     await runner.commitTransaction();
     return result;
   } catch (error) {
-    // An abort can come inside a nested transaction, and each rollback undoes one level.
-    while (
-      runner.isTransactionActive &&
-      (await runner.rollbackTransaction().then(
-        () => true,
-        () => false,
-      ))
-    );
+    // An abort can come inside a nested transaction, and each rollback undoes one level. Count the levels first: on
+    // SQLite the last rollback lets the next transaction begin on this same runner.
+    const { transactionDepth } = runner as unknown as { transactionDepth: number };
+    for (let level = transactionDepth; level > 0 && runner.isTransactionActive; level--) {
+      await runner.rollbackTransaction().catch(() => undefined);
+    }
     throw error;
   } finally {
     signal?.removeEventListener('abort', abort);

@@ -7,8 +7,8 @@ import {
   type TableShape,
 } from './dialect.js';
 import { BEGIN, execute, type Operation, select } from './operation.js';
-import { CLAIMED_STATE_COLUMNS, type ClaimedRow } from './rows.js';
-import { assignments, list, NOTHING, Sql, sql } from './sql.js';
+import { CLAIMED_COLUMNS, type ClaimedRow } from './rows.js';
+import { assignments, list, NOTHING, Sql, sql, type Value } from './sql.js';
 
 /** The standard SQL that a dialect starts from. */
 export abstract class BaseDialect {
@@ -33,6 +33,10 @@ export abstract class BaseDialect {
     return sql`${column} = ${value}`;
   }
 
+  among(values: readonly Value[]): Sql {
+    return sql`IN ${list(values)}`;
+  }
+
   deleteFrom(table: TableName, where: Sql): Sql {
     return sql`DELETE FROM ${this.tables[table]} WHERE ${where}`;
   }
@@ -55,9 +59,7 @@ export abstract class BaseDialect {
     if (ids.length === 0) return [];
     const picked = sql`id IN ${list(ids.map((row) => row.id))}`;
     yield* execute(sql`UPDATE ${this.via('jobs')} SET ${assignments(set)} WHERE ${picked}`);
-    return yield* select<ClaimedRow>(
-      sql`SELECT id, payload, ${CLAIMED_STATE_COLUMNS} FROM ${this.via('jobs')} WHERE ${picked}`,
-    );
+    return yield* select<ClaimedRow>(sql`SELECT ${CLAIMED_COLUMNS} FROM ${this.via('jobs')} WHERE ${picked}`);
   }
 
   protected quote(identifier: string): Sql {

@@ -1,6 +1,6 @@
 import type { Operation } from './operation.js';
 import type { ClaimedRow } from './rows.js';
-import type { Row, Sql } from './sql.js';
+import type { Row, Sql, Value } from './sql.js';
 
 export const TABLE_NAMES = [
   'jobs',
@@ -72,6 +72,8 @@ export interface Dialect {
   via(table: TableName, index?: string): Sql;
   /** `column = value` for an index's first column, in a form that leaves that index as the only way to the order. */
   seek(column: Sql, value: Sql | number): Sql;
+  /** Follows a column: it is one of these, of which there may be thousands. */
+  among(values: readonly Value[]): Sql;
   /** Deletes by primary key. */
   deleteFrom(table: TableName, where: Sql): Sql;
 
@@ -93,10 +95,10 @@ export interface Dialect {
 
   /** Locks the jobs, passing over locked ones, and updates them. Gives them, in any order, as they are afterwards. */
   claim(query: ClaimQuery): Operation<ClaimedRow[]>;
-  // Where the engine can, these move owned jobs with no ties to the history in one statement. They give the ids of
+  // Where the engine can, these move the jobs that are still owned to the history in one statement. They give the ids of
   // those that were moved, or that all were.
-  completeEach?(completions: readonly Completion[]): Operation<number[] | 'all'>;
-  completeRun?(run: { from: number; to: number; claim: number }): Operation<number[] | 'all'>;
+  completeEach?(completions: readonly Completion[], unflagged: Sql): Operation<number[] | 'all'>;
+  completeRun?(run: { from: number; to: number }, owned: Sql): Operation<number[] | 'all'>;
 
   /** Statements that create a table and its indexes, and are safe to repeat. */
   createTable(table: TableName, shape: TableShape): Sql[];

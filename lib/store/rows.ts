@@ -25,12 +25,12 @@ export const Flag = {
   Hidden: 2048,
   CancelRequested: 4096,
   DeleteRequested: 8192,
+  /** Its dispatcher lacked the handler's config, and no worker has placed it since. */
+  Unconfigured: 16384,
 } as const;
 
 export const STOP_FLAGS = Flag.CancelRequested | Flag.DeleteRequested;
 export const UNLISTED_FLAGS = Flag.Hidden | Flag.DeleteRequested;
-/** A job with none of these completes by moving to the history, and touches nothing else. */
-export const TIE_FLAGS = Flag.Unique | Flag.Limited | Flag.InBatch | Flag.HasChildren | Flag.Hidden | STOP_FLAGS;
 
 export function statusCode(status: FinishedStatus): number {
   return FINISHED_STATUSES.indexOf(status);
@@ -52,10 +52,10 @@ export interface ClaimedRow {
   progress: string | null;
   errors: string | null;
   batch_id: number | null;
+  unique_key: string | null;
 }
 
-/** All but `id` and `payload`. */
-export const CLAIMED_STATE_COLUMNS = sql`lane, flags, attempts, max_attempts, created_at, run_at, started_at, options, limits, progress, errors, batch_id`;
+export const CLAIMED_COLUMNS = sql`id, payload, unique_key, lane, flags, attempts, max_attempts, created_at, run_at, started_at, options, limits, progress, errors, batch_id`;
 
 /** What a change of state needs to know about a job, live or finished. It holds no payload. */
 export interface StateRow {

@@ -4,7 +4,7 @@ import type { Budgets } from '../job/limits.js';
 import type { Dialect, TableName } from './dialect.js';
 import { BEGIN, execute, type Operation, select } from './operation.js';
 import { Flag } from './rows.js';
-import { assignments, list, type Row, splitColumns, type Sql, sql, type Value } from './sql.js';
+import { assignments, type Row, splitColumns, type Sql, sql, type Value } from './sql.js';
 import { Counts, Metrics } from './tally.js';
 import { Wake } from './wake.js';
 
@@ -75,19 +75,24 @@ export class Scope {
     let rows: T[] = [];
     for (const some of chunks(ids, MAX_ROWS)) {
       rows = rows.concat(
-        yield* select<T>(sql`SELECT ${columns} FROM ${this.dialect.via(table)} WHERE id IN ${list(some)} ${locking}`),
+        yield* select<T>(
+          sql`SELECT ${columns} FROM ${this.dialect.via(table)} WHERE id ${this.dialect.among(some)} ${locking}`,
+        ),
       );
     }
     return rows;
   }
 
   *deleteByIds(table: TableName, ids: readonly Value[]): Operation {
-    for (const some of chunks(ids, MAX_ROWS)) yield* execute(this.dialect.deleteFrom(table, sql`id IN ${list(some)}`));
+    for (const some of chunks(ids, MAX_ROWS))
+      yield* execute(this.dialect.deleteFrom(table, sql`id ${this.dialect.among(some)}`));
   }
 
   *updateByIds(table: TableName, ids: readonly Value[], values: Row): Operation {
     for (const some of chunks(ids, MAX_ROWS)) {
-      yield* execute(sql`UPDATE ${this.dialect.via(table)} SET ${assignments(values)} WHERE id IN ${list(some)}`);
+      yield* execute(
+        sql`UPDATE ${this.dialect.via(table)} SET ${assignments(values)} WHERE id ${this.dialect.among(some)}`,
+      );
     }
   }
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { DataSource, QueryRunner } from 'typeorm';
+import type { DataSource } from 'typeorm';
 import { reviveError } from '../job/error-record.js';
 import { QueuetyError } from '../job/errors.js';
 import type { JobEvents } from '../job/events.js';
@@ -12,7 +12,7 @@ import type { Operation } from './operation.js';
 import { findJobs } from './operations/read-jobs.js';
 import { writeTallies } from './operations/tallies.js';
 import { Scope, type StoreSettings } from './scope.js';
-import { TransactionTracker } from './transaction-tracker.js';
+import { type AppTransaction, TransactionTracker } from './transaction-tracker.js';
 
 /** Calls a function outside every caller's async context, so that nothing shared sees one caller's transaction or tenant. */
 export type Detached = <T>(fn: () => T) => T;
@@ -45,7 +45,7 @@ export class Store {
   readonly database: Database;
   readonly announcer: Announcer;
   readonly detached: Detached;
-  private readonly transactions: TransactionTracker;
+  readonly transactions: TransactionTracker;
   private isOpen = false;
   private opening?: Promise<void>;
 
@@ -103,15 +103,15 @@ export class Store {
   }
 
   /** Runs a task in the app's open transaction, which cannot end until `check`, if given, and the task have. */
-  join<T>(runner: QueryRunner, task: Task<T>, check?: () => Promise<void> | void): Promise<T> {
-    return this.transactions.enqueue(runner, async (onCommit) => {
+  join<T>(transaction: AppTransaction, task: Task<T>, check?: () => Promise<void> | void): Promise<T> {
+    return transaction.enqueue(async () => {
       await this.open();
       await check?.();
-      if (!runner.isTransactionActive || runner.isReleased) {
+      if (!transaction.isOpen) {
         throw new QueuetyError('The transaction ended before the job was sent. Await the dispatch inside it.');
       }
-      const done = await this.database.join(runner, () => this.perform(task));
-      onCommit(() => this.detached(() => this.publish(done)));
+      const done = await this.database.join(transaction.runner, () => this.perform(task));
+      transaction.onCommit.push(() => this.detached(() => this.publish(done)));
       return done.value;
     });
   }

@@ -1,29 +1,42 @@
 import type { EntitySubscriberInterface, QueryRunner } from 'typeorm';
 
-interface Joined {
+/** One open transaction of the app's. A runner alone would not tell it from the next, since SQLite's is shared. */
+export class AppTransaction {
   /** Settles when the last operation that joined has. */
-  tail: Promise<unknown>;
-  onCommit: (() => void)[];
+  tail: Promise<unknown> = Promise.resolve();
+  readonly onCommit: (() => void)[] = [];
+  hasEnded = false;
+
+  constructor(readonly runner: QueryRunner) {}
+
+  get isOpen(): boolean {
+    return !this.hasEnded && this.runner.isTransactionActive && !this.runner.isReleased;
+  }
+
+  /** Runs `work` after what joined earlier, and before the transaction ends, even if the caller does not await it. */
+  enqueue<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.tail.then(work);
+    this.tail = result.catch(() => undefined);
+    return result;
+  }
 }
 
-/** Follows the app's transactions, as a TypeORM subscriber, for the operations that have joined them. */
+/** Follows the app's transactions, as a TypeORM subscriber, for the operations that join them. */
 export class TransactionTracker implements EntitySubscriberInterface {
   /** By the runner's broadcaster, which is the same object through a proxy of the runner. */
-  private readonly joined = new WeakMap<object, Joined>();
+  private readonly open = new WeakMap<object, AppTransaction>();
 
   constructor(private readonly onEnded: () => void) {}
 
-  /** Runs `work` after what joined earlier, and before the transaction ends, even if the caller does not await it. */
-  enqueue<T>(runner: QueryRunner, work: (onCommit: (callback: () => void) => void) => Promise<T>): Promise<T> {
-    const joined = this.joined.get(runner.broadcaster) ?? { tail: Promise.resolve(), onCommit: [] };
-    this.joined.set(runner.broadcaster, joined);
-    const result = joined.tail.then(() => work((callback) => joined.onCommit.push(callback)));
-    joined.tail = result.catch(() => undefined);
-    return result;
+  /** The transaction that is open on the runner. */
+  of(runner: QueryRunner): AppTransaction {
+    const transaction = this.open.get(runner.broadcaster) ?? new AppTransaction(runner);
+    this.open.set(runner.broadcaster, transaction);
+    return transaction;
   }
 
   beforeTransactionCommit({ queryRunner }: { queryRunner: QueryRunner }): Promise<unknown> | void {
-    return this.joined.get(queryRunner.broadcaster)?.tail;
+    return this.open.get(queryRunner.broadcaster)?.tail;
   }
 
   beforeTransactionRollback(event: { queryRunner: QueryRunner }): Promise<unknown> | void {
@@ -41,9 +54,10 @@ export class TransactionTracker implements EntitySubscriberInterface {
   private end(runner: QueryRunner): (() => void)[] {
     // Only a savepoint has ended.
     if (runner.isTransactionActive) return [];
-    const joined = this.joined.get(runner.broadcaster);
-    this.joined.delete(runner.broadcaster);
+    const transaction = this.open.get(runner.broadcaster);
+    this.open.delete(runner.broadcaster);
+    if (transaction) transaction.hasEnded = true;
     this.onEnded();
-    return joined?.onCommit ?? [];
+    return transaction?.onCommit ?? [];
   }
 }

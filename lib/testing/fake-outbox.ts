@@ -47,7 +47,7 @@ export class FakeOutbox implements Outbox {
     return {};
   }
 
-  runnerOf(): undefined {
+  transactionOf(): undefined {
     return undefined;
   }
 

@@ -1,5 +1,5 @@
 import type { Runner } from '../store/housekeeping.js';
-import { isSuspect, kindOf, LaneKind } from '../store/lanes.js';
+import { isSuspect, kindOf, LaneKind, priorityOf } from '../store/lanes.js';
 import { type Claimant, claimPlain, newToken } from '../store/operations/claim.js';
 import { claimGated, FIRST_GATE } from '../store/operations/claim-gated.js';
 import type { ClaimedRow } from '../store/rows.js';
@@ -64,6 +64,7 @@ export class Claimer {
       ...{ limit, freeSlots, rivalId, afterGate },
       lanes: routes.map(({ lane }) => lane),
       quickLanes: new Set(routes.filter(isQuick).map(({ lane }) => lane)),
+      priority: priorityOf(routes[0]!.lane),
       pageSize: tier.sweep.pageSize(limit),
       allowSuspect: this.suspectId === undefined,
     };

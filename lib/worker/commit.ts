@@ -4,6 +4,7 @@ import { ambient } from '../handlers/ambient.js';
 import { JobCancelledError, LeaseLostError, QueuetyError } from '../job/errors.js';
 import { finishAttempts } from '../store/operations/finish.js';
 import { checkClaims } from '../store/operations/workers.js';
+import type { AppTransaction } from '../store/transaction-tracker.js';
 import type { Attempt, StopKind } from './attempt.js';
 import { completion } from './outcomes.js';
 import type { WorkerParts } from './worker-parts.js';
@@ -28,14 +29,14 @@ export async function commitAttempt<T>(
     throw new QueuetyError('job.commit() can be called once in an attempt, and must be awaited by the handler.');
   attempt.commit = 'open';
 
-  const complete = async (manager: EntityManager, value: T) => {
+  const complete = async (transaction: AppTransaction, value: T) => {
     attempt.commit = 'completing';
     const outcome = completion(attempt, value, { runMs: performance.now() - attempt.startedAt, settings });
     for (;;) {
       // A handler that blocked the event loop is past its deadline before any timer has said so.
       if (performance.now() >= attempt.deadline) await sleep(1);
       signal.throwIfAborted();
-      const { applied, busy } = await store.join(manager.queryRunner!, (db) => finishAttempts(db, [outcome]));
+      const { applied, busy } = await store.join(transaction, (db) => finishAttempts(db, [outcome]));
       if (applied > 0) return;
       if (busy.length === 0) break;
       await sleep(BUSY_RETRY_MS);
@@ -45,8 +46,9 @@ export async function commitAttempt<T>(
 
   try {
     const result = await store.database.transaction(async (manager) => {
+      const transaction = store.transactions.of(manager.queryRunner!);
       const value = await ambient.commit.run(manager, work, manager);
-      await complete(manager, value);
+      await complete(transaction, value);
       return value;
     }, signal);
     attempt.commit = 'done';

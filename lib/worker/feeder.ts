@@ -150,6 +150,7 @@ export class Feeder extends Loop {
     const { board, surveyor, executor, finisher, untilDry } = this.crew;
     const gates = board.gateOutlook();
     this.wasIdle = true;
+    if (executor.load === 0 && finisher.unwritten > 0) finisher.hurry();
     if (untilDry && executor.load === 0 && finisher.unwritten === 0 && !gates.isUnfinished) {
       if (this.isQuiet) {
         this.crew.end('dry');

@@ -2,11 +2,16 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { errorLine } from '../job/error-record.js';
 import type { Runner } from '../store/housekeeping.js';
 import { finishAttempts, type Outcome } from '../store/operations/finish.js';
+import { Flag } from '../store/rows.js';
 import { MAX_CHARS, MAX_ROWS } from '../store/scope.js';
 import type { Store } from '../store/store.js';
 import { Loop } from './loop.js';
 import { logger } from './worker-parts.js';
 
+/** After a group this big, the next one waits a moment to grow. A statement costs as much as a hundred rows do. */
+const BUSY_GROUP = 20;
+const FULL_GROUP = 2_000;
+const LINGER_MS = 20;
 const BUSY_RETRY_MS = { first: 5, max: 250 };
 
 /** Writes outcomes in groups: those that arrive during one write go into the next. Tries again until each has landed. */
@@ -16,6 +21,8 @@ export class Finisher extends Loop {
   /** Outcomes that could not be written with the rest, and wait their turn without holding those up. */
   private deferred: Outcome[] = [];
   private deferredUntil = 0;
+  private lingerUntil = 0;
+  private isAwaited = false;
   private deferMs = BUSY_RETRY_MS.first;
 
   constructor(
@@ -31,7 +38,15 @@ export class Finisher extends Loop {
   }
 
   add(outcome: Outcome): void {
-    if (this.queued.push(outcome) === 1) this.wake();
+    const count = this.queued.push(outcome);
+    if (outcome.kind !== 'completed' || outcome.flags & (Flag.Limited | Flag.HasChildren)) this.hurry();
+    if (count === 1 || count === FULL_GROUP) this.wake();
+  }
+
+  /** Something waits for what is queued, so it is not held back to make a bigger group. */
+  hurry(): void {
+    if (!this.isAwaited) this.wake();
+    this.isAwaited = true;
   }
 
   holds(id: number): boolean {
@@ -43,9 +58,13 @@ export class Finisher extends Loop {
       this.queued = this.deferred.splice(0).concat(this.queued);
     if (this.queued.length === 0)
       return this.deferred.length > 0 ? Math.max(this.deferredUntil - performance.now(), 1) : Infinity;
+    const lingerMs = this.lingerUntil - performance.now();
+    if (lingerMs > 0 && this.queued.length < FULL_GROUP && !this.isAwaited) return lingerMs;
     // Let the jobs that end in this turn of the event loop join.
     await nextTurn();
     this.writing = this.queued.splice(0, this.groupSize());
+    this.isAwaited = false;
+    this.lingerUntil = this.writing.length >= BUSY_GROUP ? performance.now() + LINGER_MS : 0;
     try {
       await this.write(this.writing);
     } catch (error) {

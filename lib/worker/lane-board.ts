@@ -22,6 +22,7 @@ export class LaneBoard {
   private readonly queues = new Map<string, Tier[]>();
   private isPaused: Survey['isPaused'] = () => false;
   private lastId = 0;
+  private busyTiers = 1;
 
   constructor(
     private readonly registry: Registry,
@@ -46,6 +47,7 @@ export class LaneBoard {
       this.add(lane, id);
     }
     for (const [queue, tiers] of this.queues) if (tiers.every((tier) => tier.isEmpty)) this.queues.delete(queue);
+    this.busyTiers = [...this.tiers()].filter((tier) => !tier.isEmpty).length || 1;
   }
 
   /** False if the wake-up names a lane that only a survey can explain. */
@@ -79,9 +81,11 @@ export class LaneBoard {
       },
     };
     for (const queue of busy) {
+      const higher: Route[] = [];
       for (const tier of this.queues.get(queue)!) {
-        const plan = tier.plan(share, { now, lastId: this.lastId });
+        const plan = tier.plan(share, { now, higher, lastId: this.lastId, tiers: this.busyTiers });
         if (plan) return plan;
+        higher.push(...tier.gatedRoutes);
       }
     }
     return null;
@@ -96,7 +100,7 @@ export class LaneBoard {
 
   /** When limited jobs are next worth a look, and whether that look could find one with nothing else having changed. */
   gateOutlook(): { dueAt: number; isUnfinished: boolean } {
-    const sweeps = [...this.tiers()].filter((tier) => tier.hasGated).map((tier) => tier.sweep);
+    const sweeps = [...this.tiers()].filter((tier) => tier.gatedRoutes.length > 0).map((tier) => tier.sweep);
     return {
       dueAt: sweeps.reduce((first, sweep) => Math.min(first, sweep.dueAt), Infinity),
       isUnfinished: sweeps.some((sweep) => sweep.isUnfinished),
@@ -129,12 +133,13 @@ export class LaneBoard {
     return this.served?.includes(queue) ?? true;
   }
 
-  private needsResolving({ lane, queue, registration: { settings } }: Route): boolean {
+  private needsResolving({ lane, queue, registration }: Route): boolean {
+    const { settings } = registration;
     const kind = kindOf(lane);
     if (kind === LaneKind.Gated || kind === LaneKind.Unresolved) return kind === LaneKind.Unresolved;
     // Limits also hold for jobs that were stored before the handler or the queue had them.
     if (hasLimits(settings) || this.settings.budgets.queues.has(queue)) return true;
-    const isMoved = settings.queue !== undefined || settings.priority !== undefined;
+    const isMoved = !!registration.complete || settings.queue !== undefined || settings.priority !== undefined;
     return kind === LaneKind.Bare && (isMoved || (settings.maxAttempts ?? this.settings.maxAttempts) === 1);
   }
 }

@@ -58,6 +58,8 @@ export function completion(
     queue: route.queue,
     handler: route.handler,
     flags: row.flags,
+    batch_id: row.batch_id,
+    unique_key: row.unique_key,
     result,
     progress,
     runMs,

@@ -15,7 +15,6 @@ export function reportStart({ row, route, claim }: Attempt, { events, settings }
     status: null,
     finished_at: null,
     result: null,
-    unique_key: null,
     now: row.started_at,
   };
   events.emit('started', {

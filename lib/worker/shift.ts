@@ -204,6 +204,7 @@ export class Shift {
       executor.abort(attempt, 'shutdown', new ShutdownError('The worker is shutting down.'));
     await this.until(() => executor.load === 0, Infinity);
 
+    finisher.hurry();
     const fed = await settlesWithin(feeding, LAST_WRITE_MS);
     const settling = this.monitor.settleDoubts().then(
       () => true,

@@ -102,11 +102,12 @@ export class Surveyor {
 
   private resolverOf({ registration }: Route): Resolver {
     return {
-      needsPayload: readsPayload(registration.settings),
+      needsPayload: !!registration.complete || readsPayload(registration.settings),
       hasFailedHook: registration.hasFailedHook,
       resolve: (job) => {
         try {
-          return applySettings(job, registration, this.parts.settings);
+          const completed = job.isUnconfigured ? registration.complete?.(job) : undefined;
+          return { ...applySettings(completed ?? job, registration, this.parts.settings), options: completed?.options };
         } catch (error) {
           return { error: recordError(error) };
         }

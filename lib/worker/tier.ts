@@ -23,6 +23,12 @@ export type Plan = { tier: Tier; routes: Route[]; limit: number } & (
   { kind: 'plain'; fromId: number; toId?: number } | { kind: 'gated'; freeSlots: number; rivalId: number }
 );
 
+/** The highest id there is, and how many tiers with jobs the ids are spread over. */
+interface IdSpread {
+  lastId: number;
+  tiers: number;
+}
+
 const MIN_WINDOW = 16;
 
 export function isQuick({ lane, runTimes }: Route): boolean {
@@ -45,14 +51,14 @@ export class Tier {
   private readonly plain = new Map<number, Lane>();
   private readonly gated = new Map<number, Route>();
   /** How far apart the ids of this tier's jobs have been. */
-  private idsPerJob = 2;
+  private idsPerJob?: number;
 
   get isEmpty(): boolean {
     return this.plain.size === 0 && this.gated.size === 0;
   }
 
-  get hasGated(): boolean {
-    return this.gated.size > 0;
+  get gatedRoutes(): Route[] {
+    return [...this.gated.values()];
   }
 
   clear(): void {
@@ -66,10 +72,13 @@ export class Tier {
   }
 
   /** `'full'` if the job whose turn it is must wait for room. `null` if no job here can be claimed. */
-  plan(room: Room, { now, lastId }: { now: number; lastId: number }): Plan | 'full' | null {
+  plan(
+    room: Room,
+    { now, higher, ...ids }: { now: number; higher: readonly Route[] } & IdSpread,
+  ): Plan | 'full' | null {
     const plainHead = oldest(this.plain.values());
     if (this.gated.size > 0 && this.sweep.isDue(now, plainHead)) {
-      const routes = [...this.gated.values()];
+      const routes = [...this.gatedRoutes, ...higher];
       const quick = routes.filter(isQuick);
       const limit =
         room.free + (quick.length > 0 && !(this.sweep.wantsSlot && room.free === 0) ? room.ahead(slowestMs(quick)) : 0);
@@ -77,7 +86,7 @@ export class Tier {
         ? { kind: 'gated', tier: this, routes, limit, freeSlots: room.free, rivalId: plainHead }
         : 'full';
     }
-    return this.plain.size > 0 ? this.planPlain(room, plainHead, lastId) : null;
+    return this.plain.size > 0 ? this.planPlain(room, plainHead, ids) : null;
   }
 
   /** Notes what a plain claim gave. */
@@ -85,7 +94,7 @@ export class Tier {
     const isFull = rows.length === limit;
     const reached = isFull ? rows.at(-1)!.id : toId;
     if (reached !== undefined)
-      this.idsPerJob = rows.length > 0 ? (1.5 * (reached - fromId + 1)) / rows.length : this.idsPerJob * 8;
+      this.idsPerJob = rows.length > 0 ? (1.5 * (reached - fromId + 1)) / rows.length : this.idsPerJob! * 8;
     for (const { lane } of routes) {
       const known = this.plain.get(lane)!;
       // Resuming after the last id also steps over the dead rows that an old snapshot keeps in the index.
@@ -98,7 +107,7 @@ export class Tier {
     this.gated.clear();
   }
 
-  private planPlain(room: Room, fromId: number, lastId: number): Plan | 'full' {
+  private planPlain(room: Room, fromId: number, { lastId, tiers }: IdSpread): Plan | 'full' {
     let lanes = [...this.plain.values()];
     const quick = lanes.filter((lane) => isQuick(lane.route));
     // Claiming ahead must stop before the first job that needs a free slot, or younger jobs would pass it.
@@ -109,7 +118,7 @@ export class Tier {
     if (ahead > 0) lanes = quick;
 
     // A claim across lanes sorts all that it matches, so it is held to a window of ids.
-    const windowEnd = fromId + Math.ceil(Math.max(limit * this.idsPerJob, MIN_WINDOW));
+    const windowEnd = fromId + Math.ceil(Math.max(limit * (this.idsPerJob ??= 2 * tiers), MIN_WINDOW));
     const end = Math.min(
       lanes.length > 1 && windowEnd < lastId ? windowEnd : Infinity,
       ahead > 0 ? slotHead - 1 : Infinity,

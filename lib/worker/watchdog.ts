@@ -71,8 +71,7 @@ export class Watchdog {
       clockOffsetMs: performance.now() - Number(process.hrtime.bigint()) / 1e6,
       resolveFrom: [...entryFile(), join(process.cwd(), 'index.js')],
     };
-    // esbuild's keepNames wraps functions in a helper of this name.
-    const source = `const __name = (value) => value; (${watchdogThread.toString()})(require);`;
+    const source = `const ${namingHelper()} = (value) => value; (${watchdogThread.toString()})(require);`;
     const thread = new Worker(source, { eval: true, workerData, execArgv: [], name: 'queuety watchdog' });
     thread.on('error', (error) =>
       logger.error(
@@ -83,6 +82,15 @@ export class Watchdog {
     thread.on('message', () => undefined).unref();
     return (this.thread = thread);
   }
+}
+
+/** esbuild's keepNames wraps inner functions in a helper from outside, which minifying renames. */
+function namingHelper(): string {
+  const probe = () => {
+    const inner = () => 0;
+    return inner;
+  };
+  return /([\w$]+)\(\(\) ?=>/.exec(probe.toString())?.[1] ?? '__name';
 }
 
 function entryFile(): string[] {

@@ -139,7 +139,7 @@ const TABLES: Partial<Record<TableName, TableShape>> = {
       name: 'name NOT NULL',
       handler: 'name NOT NULL',
       timing: 'text NOT NULL',
-      origin: 'text NOT NULL',
+      context: 'text',
       payload: 'text',
     },
     primaryKey: 'id',

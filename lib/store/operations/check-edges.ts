@@ -2,7 +2,7 @@ import { chunks, idsOf } from '../../job/collections.js';
 import { BEGIN, execute, type Operation, select } from '../operation.js';
 import { Flag, statusCode } from '../rows.js';
 import { MAX_ROWS, type Scope } from '../scope.js';
-import { list, sql } from '../sql.js';
+import { sql } from '../sql.js';
 import { applyEdges, type Edge, missingJobs } from './edges.js';
 import { endJobs } from './end.js';
 
@@ -38,7 +38,7 @@ export function* checkEdges(db: Scope): Operation<number> {
   ] as const) {
     for (const some of chunks(ids, MAX_ROWS)) {
       yield* execute(
-        sql`UPDATE ${db.dialect.via(table)} SET flags = flags | ${Flag.HasChildren} WHERE id IN ${list(some)}`,
+        sql`UPDATE ${db.dialect.via(table)} SET flags = flags | ${Flag.HasChildren} WHERE id ${db.dialect.among(some)}`,
       );
     }
   }

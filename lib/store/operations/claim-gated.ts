@@ -1,18 +1,20 @@
 import { groupBy, idsOf } from '../../job/collections.js';
 import { type Rule, rulesWithBudgets } from '../../job/limits.js';
+import type { Priority } from '../../job/priority.js';
 import { charged, counterOf, type Ledger } from '../ledger.js';
-import { isSolo, isSuspect, readLimits } from '../lanes.js';
+import { isSolo, isSuspect, priorityOf, readLimits } from '../lanes.js';
 import { BEGIN, type Operation } from '../operation.js';
 import { type ClaimedRow, Flag, type LiveRow } from '../rows.js';
 import type { Scope } from '../scope.js';
 import { list, type Row, sql } from '../sql.js';
-import { byId, type Claimant, claimValues, HOLD_MS, mayClaim } from './claim.js';
+import { type Claimant, claimValues, HOLD_MS, mayClaim } from './claim.js';
 import { freeKeys, lockJobs } from './lock-jobs.js';
 import { deleteHeldBy, readLedger, reserveBudgets, sumByCounter, usageRow } from './usage.js';
 
 export interface GatedClaim extends Claimant {
-  /** Gated lanes of one queue and priority. */
+  /** Gated lanes of one queue: those of `priority`, and those above it, whose jobs go first under a shared limit. */
   lanes: readonly number[];
+  priority: Priority;
   afterGate: number;
   /** How many gates of each lane to look at. */
   pageSize: number;
@@ -72,12 +74,13 @@ export function* claimGated(db: Scope, request: GatedClaim): Operation<GatedResu
   const held = yield* lockCounters(db, page.heads);
   const heads = page.heads.filter((head) => head.rules.every((rule) => held.has(lockOf(rule))));
   const ledger = yield* readLedger(db, new Set(heads.flatMap((head) => head.rules)));
-  const oldestOpen = heads.filter((head) => ledger.room(head.rules) > 0).sort(byId)[0]?.id ?? 0;
-  if (oldestOpen > request.rivalId && request.afterGate === FIRST_GATE && page.lastGate === null)
-    return { ...result, yieldedId: oldestOpen };
-  const candidates = [...heads, ...(yield* readFollowers(db, heads, { ledger, request }))].sort(byId);
+  const first = heads.filter((head) => ledger.room(head.rules) > 0).sort(byTurn)[0];
+  const isYounger = first && first.id > request.rivalId && priorityOf(first.lane) === request.priority;
+  if (isYounger && request.afterGate === FIRST_GATE && page.lastGate === null)
+    return { ...result, yieldedId: first.id };
+  const candidates = [...heads, ...(yield* readFollowers(db, heads, { ledger, request }))].sort(byTurn);
   const admitted = admit(candidates, ledger, request);
-  result.wantsSlot = admitted.length === 0 && request.freeSlots === 0 && oldestOpen > 0;
+  result.wantsSlot = admitted.length === 0 && request.freeSlots === 0 && first !== undefined;
 
   result.rows = yield* take(db, admitted, request);
   yield* charge(db, { admitted, rows: result.rows, ledger, request });
@@ -104,6 +107,10 @@ function* readPage(db: Scope, request: GatedClaim): Operation<{ heads: Candidate
   return { heads, lastGate };
 }
 
+function byTurn(a: { id: number; lane: number }, b: { id: number; lane: number }): number {
+  return priorityOf(b.lane) - priorityOf(a.lane) || a.id - b.id;
+}
+
 function lockOf(rule: Rule): number {
   return counterOf(rule) % LOCK_ROWS;
 }
@@ -125,7 +132,7 @@ function* readFollowers(
   const open = heads.filter((head) => ledger.room(head.rules) > 0);
   const roomy = open
     .filter((head) => ledger.room(head.rules) > 1)
-    .sort(byId)
+    .sort(byTurn)
     .slice(0, request.limit - 1);
   // For a few slots, read enough to keep the exact order. For thousands, an even share is close enough.
   const share = Math.min(
@@ -173,7 +180,7 @@ function* take(db: Scope, admitted: readonly Candidate[], request: GatedClaim): 
   const ids = idsOf(admitted).filter((id) => !keys.busy.has(id));
   if (ids.length === 0) return [];
   // A job may have been placed elsewhere since it was read. A running job leaves its gate, so the next is the head.
-  const where = sql`id IN ${list(ids)} AND line + 0 IN ${list(request.lanes)} AND ${mayClaim(db, request)}`;
+  const where = sql`id ${db.dialect.among(ids)} AND line + 0 IN ${list(request.lanes)} AND ${mayClaim(db, request)}`;
   const set = { ...claimValues(db, request), line: null };
   const rows = yield* db.dialect.claim({ where, orderBy: sql`id`, limit: ids.length, set });
   const claimed = new Set(idsOf(rows));
@@ -181,7 +188,7 @@ function* take(db: Scope, admitted: readonly Candidate[], request: GatedClaim): 
     db,
     keys.rows.filter((row) => row.flags & Flag.KeyUntilClaim && claimed.has(row.id)),
   );
-  return rows.sort(byId);
+  return rows.sort(byTurn);
 }
 
 function* charge(

@@ -1,30 +1,58 @@
 import { idsOf } from '../../job/collections.js';
 import { execute, type Operation, select } from '../operation.js';
-import { KEPT_COLUMNS, TIE_FLAGS } from '../rows.js';
+import { Flag, KEPT_COLUMNS, STOP_FLAGS } from '../rows.js';
 import type { Scope } from '../scope.js';
 import { ENDING_COLUMNS, endingValues, MAX_RUN, MIN_RUN } from '../shelves.js';
-import { sql } from '../sql.js';
+import { type Sql, sql } from '../sql.js';
 import { byId } from './claim.js';
 import { archive } from './end.js';
 import type { Completed } from './finish.js';
+import { lockHeldKeys } from './lock-jobs.js';
 
 /** The ids of the jobs that were moved to the history, or that all were. */
 type Moved = number[] | 'all';
 
-/**
- * Completes jobs that nothing else hangs on, which is most jobs. Gives those that it left: the ones that are no longer
- * owned, that are locked, or that have gained a tie since their claim.
- */
-export function* completeUntied(db: Scope, outcomes: Completed[]): Operation<Completed[]> {
-  const left: Completed[] = [];
-  const { runs, singles } = findRuns(outcomes.sort(byId));
-  for (const run of runs) {
-    const span = { from: run[0]!.id, to: run.at(-1)!.id, claim: run[0]!.claim };
-    count(db, run, { moved: yield* db.dialect.completeRun?.(span) ?? moveRun(db, span), left });
+/** Besides its end, a job that has one of these has something to free or to tell. */
+const TIE_FLAGS = Flag.Unique | Flag.Limited | Flag.InBatch | Flag.HasChildren;
+
+export interface Completions {
+  /** In the history now, with ties still to undo. */
+  tied: Completed[];
+  /** No longer owned, locked, or changed since their claim. */
+  left: Completed[];
+}
+
+/** Moves completed jobs to the history on what their claim said of them, without reading their rows again. */
+export function* completeAsClaimed(db: Scope, outcomes: Completed[]): Operation<Completions> {
+  const result: Completions = { tied: [], left: [] };
+  const busy = yield* lockHeldKeys(db, outcomes);
+  const [childless, parents]: [Completed[], Completed[]] = [[], []];
+  for (const outcome of outcomes.sort(byId)) {
+    (busy.has(outcome.id) ? result.left : outcome.flags & Flag.HasChildren ? parents : childless).push(outcome);
   }
-  if (singles.length > 0)
-    count(db, singles, { moved: yield* db.dialect.completeEach?.(singles) ?? moveEach(db, singles), left });
-  return left;
+  // These are the flags that a job can gain while it runs.
+  yield* move(db, childless, { unflagged: sql`flags & ${STOP_FLAGS | Flag.HasChildren} = 0`, result });
+  yield* move(db, parents, { unflagged: sql`flags & ${STOP_FLAGS} = 0`, result });
+  return result;
+}
+
+function* move(
+  db: Scope,
+  sorted: readonly Completed[],
+  { unflagged, result }: { unflagged: Sql; result: Completions },
+): Operation {
+  const { dialect } = db;
+  const { runs, singles } = findRuns(sorted);
+  for (const run of runs) {
+    const span = { from: run[0]!.id, to: run.at(-1)!.id };
+    const owned = sql`claim = ${run[0]!.claim} AND ${unflagged}`;
+    count(db, run, { moved: yield* dialect.completeRun?.(span, owned) ?? moveRun(db, span, owned), result });
+  }
+  if (singles.length === 0) return;
+  count(db, singles, {
+    moved: yield* dialect.completeEach?.(singles, unflagged) ?? moveEach(db, singles, unflagged),
+    result,
+  });
 }
 
 function findRuns(sorted: readonly Completed[]): { runs: Completed[][]; singles: Completed[] } {
@@ -44,13 +72,18 @@ function findRuns(sorted: readonly Completed[]): { runs: Completed[][]; singles:
   return { runs, singles };
 }
 
-function count(db: Scope, outcomes: readonly Completed[], { moved, left }: { moved: Moved; left: Completed[] }): void {
+function count(
+  db: Scope,
+  outcomes: readonly Completed[],
+  { moved, result }: { moved: Moved; result: Completions },
+): void {
   const movedIds = moved === 'all' ? null : new Set(moved);
   for (const outcome of outcomes) {
     if (movedIds && !movedIds.delete(outcome.id)) {
-      left.push(outcome);
+      result.left.push(outcome);
       continue;
     }
+    if (outcome.flags & TIE_FLAGS) result.tied.push(outcome);
     db.counts.add(outcome, 'completed', 1);
     db.metrics.of(outcome.handler).add('completed', outcome);
     db.note('completed', outcome, outcome);
@@ -58,12 +91,12 @@ function count(db: Scope, outcomes: readonly Completed[], { moved, left }: { mov
   db.wake.ended = true;
 }
 
-function* moveRun(db: Scope, { from, to, claim }: { from: number; to: number; claim: number }): Operation<Moved> {
+function* moveRun(db: Scope, { from, to }: { from: number; to: number }, owned: Sql): Operation<Moved> {
   const { dialect } = db;
   const inRun = sql`${dialect.via('jobs')} WHERE id BETWEEN ${from} AND ${to}`;
-  const [owned] = yield* select<{ total: number }>(sql`
-    SELECT COUNT(*) AS total FROM (SELECT id FROM ${inRun} AND claim = ${claim} AND flags & ${TIE_FLAGS} = 0 ${dialect.skipLocked}) owned`);
-  if (owned!.total <= to - from) return [];
+  const [locked] = yield* select<{ total: number }>(sql`
+    SELECT COUNT(*) AS total FROM (SELECT id FROM ${inRun} AND ${owned} ${dialect.skipLocked}) locked`);
+  if (locked!.total <= to - from) return [];
   yield* execute(sql`
     INSERT INTO ${db.tables.history} (${KEPT_COLUMNS}, ${ENDING_COLUMNS})
     SELECT ${KEPT_COLUMNS}, ${endingValues('completed', dialect.now, { from, to, holds: sql`TRUE` })} FROM ${inRun}`);
@@ -73,8 +106,8 @@ function* moveRun(db: Scope, { from, to, claim }: { from: number; to: number; cl
   return 'all';
 }
 
-function* moveEach(db: Scope, outcomes: readonly Completed[]): Operation<Moved> {
-  const columns = sql`id, CASE WHEN flags & ${TIE_FLAGS} = 0 THEN claim END AS claim`;
+function* moveEach(db: Scope, outcomes: readonly Completed[], unflagged: Sql): Operation<Moved> {
+  const columns = sql`id, CASE WHEN ${unflagged} THEN claim END AS claim`;
   const rows = yield* db.selectByIds<{ id: number; claim: number | null }>('jobs', idsOf(outcomes), {
     columns,
     lock: 'skip',

@@ -3,7 +3,7 @@ import { QueuetyError } from '../../job/errors.js';
 import { position } from '../lanes.js';
 import { type Operation, select, selectIds } from '../operation.js';
 import { MAX_ROWS, type Scope } from '../scope.js';
-import { list, sql } from '../sql.js';
+import { sql } from '../sql.js';
 import { type LockedRow, lockJobs } from './lock-jobs.js';
 
 // An edge says that a child waits for a parent, and goes away when the parent's end has been applied to the child.
@@ -25,7 +25,8 @@ export function* addEdges(db: Scope, children: readonly { id: number; parents: r
 export function* missingJobs(db: Scope, ids: readonly number[]): Operation<number[]> {
   const missing = new Set(ids);
   for (const some of chunks([...missing], MAX_ROWS)) {
-    const from = (table: 'jobs' | 'history') => sql`SELECT id FROM ${db.dialect.via(table)} WHERE id IN ${list(some)}`;
+    const from = (table: 'jobs' | 'history') =>
+      sql`SELECT id FROM ${db.dialect.via(table)} WHERE id ${db.dialect.among(some)}`;
     for (const id of yield* selectIds(sql`${from('jobs')} UNION ALL ${from('history')}`)) missing.delete(id);
   }
   return [...missing];
@@ -43,7 +44,10 @@ export function* requireParents(db: Scope, ids: readonly number[]): Operation {
 export function* lockEdges(db: Scope, side: 'parent' | 'child', jobIds: readonly number[]): Operation<Edge[]> {
   let ids: number[] = [];
   for (const some of chunks(jobIds, MAX_ROWS)) {
-    const where = side === 'parent' ? sql`parent IN ${list(some)} AND unchecked IS NULL` : sql`child IN ${list(some)}`;
+    const where =
+      side === 'parent'
+        ? sql`parent ${db.dialect.among(some)} AND unchecked IS NULL`
+        : sql`child ${db.dialect.among(some)}`;
     ids = ids.concat(idsOf(yield* select<Edge>(sql`SELECT id FROM ${db.dialect.via('edges', side)} WHERE ${where}`)));
   }
   return yield* db.selectByIds<Edge>('edges', ids, { columns: sql`id, parent, child`, lock: 'wait' });

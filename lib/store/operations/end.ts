@@ -4,11 +4,11 @@ import { execute, type Operation } from '../operation.js';
 import { Flag, KEPT_COLUMNS } from '../rows.js';
 import { type EventDetails, MAX_ROWS, type Scope } from '../scope.js';
 import { ENDING_COLUMNS, endingValues } from '../shelves.js';
-import { list, sql } from '../sql.js';
+import { sql } from '../sql.js';
 import { BatchChanges, countMembers } from './batches.js';
 import { addTombstones, applyEdges, lockEdges } from './edges.js';
 import { enqueueBurialHooks } from './hooks.js';
-import { freeKeys, type LockedRow } from './lock-jobs.js';
+import { freeKeys, type KeyHolder, type LockedRow } from './lock-jobs.js';
 import { freeUsage } from './usage.js';
 
 export interface Ending {
@@ -29,7 +29,7 @@ export function* archive(
   for (const some of chunks(idsOf(jobs), MAX_ROWS)) {
     yield* execute(sql`
       INSERT INTO ${db.tables.history} (${KEPT_COLUMNS}, ${ENDING_COLUMNS})
-      SELECT ${KEPT_COLUMNS}, ${endingValues(status, db.dialect.now)} FROM ${db.dialect.via('jobs')} WHERE id IN ${list(some)}`);
+      SELECT ${KEPT_COLUMNS}, ${endingValues(status, db.dialect.now)} FROM ${db.dialect.via('jobs')} WHERE id ${db.dialect.among(some)}`);
     yield* db.deleteByIds('jobs', some);
   }
   yield* db.updateRows(
@@ -38,34 +38,53 @@ export function* archive(
   );
 }
 
-/**
- * The one way in which a job with ties ends. Frees what it holds, tells its batch and its children, and enqueues its
- * hooks. Children that are cancelled with it end here too.
- */
-export function* endJobs(db: Scope, first: readonly Ending[]): Operation {
-  const batches = new BatchChanges();
-  for (let endings = first; endings.length > 0;) {
-    const rows = endings.map((ending) => ending.row);
-    yield* freeUsage(db, rows);
-    yield* freeKeys(db, rows);
-    for (const [status, group] of groupBy(endings, (ending) => ending.status)) yield* store(db, group, status);
-    for (const { row, status } of endings) batches.add(row, status === 'deleted' ? 'cancelled' : status, 1);
-    yield* enqueueBurialHooks(
-      db,
-      endings.filter((ending) => ending.status === 'buried'),
-    );
+/** What may hang on a job. */
+export interface Tied extends KeyHolder {
+  queue: string;
+  flags: number;
+  batch_id: number | null;
+}
 
-    // A buried parent may yet be retried, so its children keep waiting.
-    const parents = endings.filter(({ row, status }) => row.flags & Flag.HasChildren && status !== 'buried');
-    const edges = yield* lockEdges(
-      db,
-      'parent',
-      parents.map(({ row }) => row.id),
-    );
-    const completed = new Set(parents.flatMap(({ row, status }) => (status === 'completed' ? row.id : [])));
-    endings = (yield* applyEdges(db, edges, completed)).map((row) => ({ row, status: 'cancelled' }));
+/**
+ * Ends locked jobs, and the children that are cancelled with them. `completed` are jobs that are in the history
+ * already, and whose ties are still to be undone.
+ */
+export function* endJobs(db: Scope, first: readonly Ending[], completed: readonly Tied[] = []): Operation {
+  const batches = new BatchChanges();
+  let endings = first.concat(yield* untie(db, completed, { status: 'completed', batches }));
+  const seen = new Set<number>();
+  // A child can be doomed by one parent while it is ending for another reason.
+  while ((endings = endings.filter(({ row }) => !seen.has(row.id) && seen.add(row.id))).length > 0) {
+    let cancelled: Ending[] = [];
+    for (const [status, group] of groupBy(endings, (ending) => ending.status)) {
+      yield* store(db, group, status);
+      if (status === 'buried') yield* enqueueBurialHooks(db, group);
+      const rows = group.map((ending) => ending.row);
+      cancelled = cancelled.concat(yield* untie(db, rows, { status, batches }));
+    }
+    endings = cancelled;
   }
   yield* countMembers(db, batches);
+}
+
+/** Frees what ended jobs held, and tells their batches and their children. Gives the children that must be cancelled. */
+function* untie(
+  db: Scope,
+  jobs: readonly Tied[],
+  { status, batches }: { status: Ending['status']; batches: BatchChanges },
+): Operation<Ending[]> {
+  yield* freeUsage(db, jobs);
+  yield* freeKeys(db, jobs);
+  for (const job of jobs) batches.add(job, status === 'deleted' ? 'cancelled' : status, 1);
+  // A buried parent may yet be retried, so its children keep waiting.
+  if (status === 'buried') return [];
+  const parents = idsOf(jobs.filter((job) => job.flags & Flag.HasChildren));
+  const doomed = yield* applyEdges(
+    db,
+    yield* lockEdges(db, 'parent', parents),
+    new Set(status === 'completed' ? parents : []),
+  );
+  return doomed.map((row) => ({ row, status: 'cancelled' }));
 }
 
 function* store(db: Scope, endings: readonly Ending[], status: Ending['status']): Operation {

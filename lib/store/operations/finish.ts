@@ -2,11 +2,11 @@ import type { ErrorRecord } from '../../job/error-record.js';
 import type { Rule } from '../../job/limits.js';
 import { place, placeAgain, position, readLimits } from '../lanes.js';
 import { BEGIN, type Operation } from '../operation.js';
-import { Flag, readJson, readOptions, type StateRow, STOP_FLAGS, TIE_FLAGS } from '../rows.js';
+import { Flag, readJson, readOptions, type StateRow, STOP_FLAGS } from '../rows.js';
 import type { Scope } from '../scope.js';
 import type { Row } from '../sql.js';
-import { completeUntied } from './complete.js';
-import { type Ending, endJobs } from './end.js';
+import { completeAsClaimed } from './complete.js';
+import { type Ending, endJobs, type Tied } from './end.js';
 import { type LockedRow, lockJobs } from './lock-jobs.js';
 import { chargeFailures, freeUsage, refundStarts } from './usage.js';
 
@@ -19,12 +19,10 @@ interface OutcomeBase {
   waitMs?: number;
 }
 
-export interface Completed extends OutcomeBase {
+/** Its ties are as its claim gave them. */
+export interface Completed extends OutcomeBase, Tied {
   kind: 'completed';
-  queue: string;
   handler: string;
-  /** The job's flags at its claim. */
-  flags: number;
   result: string | null;
 }
 
@@ -76,16 +74,16 @@ export function withError(row: StateRow, error: ErrorRecord, now: number): strin
 /** Writes how attempts ended, in one transaction. */
 export function* finishAttempts(db: Scope, outcomes: readonly Outcome[]): Operation<FinishReport> {
   yield BEGIN;
-  const untied: Completed[] = [];
-  const tied: Outcome[] = [];
+  const simple: Completed[] = [];
+  const others: Outcome[] = [];
   for (const outcome of outcomes) {
-    if (outcome.kind === 'completed' && !(outcome.flags & TIE_FLAGS) && outcome.progress === undefined)
-      untied.push(outcome);
-    else tied.push(outcome);
+    const isSimple = outcome.kind === 'completed' && !(outcome.flags & Flag.Hidden) && outcome.progress === undefined;
+    if (isSimple) simple.push(outcome);
+    else others.push(outcome);
   }
-  const rest = tied.concat(yield* completeUntied(db, untied));
+  const { tied, left } = yield* completeAsClaimed(db, simple);
+  const rest = others.concat(left);
   const report: FinishReport = { busy: [], applied: outcomes.length - rest.length };
-  if (rest.length === 0) return report;
 
   const { rows, busy } = yield* lockJobs(db, [...new Set(rest.map((outcome) => outcome.id))]);
   const rowsById = new Map(rows.map((row) => [row.id, row]));
@@ -97,7 +95,7 @@ export function* finishAttempts(db: Scope, outcomes: readonly Outcome[]): Operat
     rowsById.delete(row.id);
     if (settler.settle(row, outcome)) report.applied++;
   }
-  yield* settler.write();
+  yield* endJobs(db, yield* settler.write(), tied);
   return report;
 }
 
@@ -136,7 +134,8 @@ class Settler {
     return true;
   }
 
-  *write(): Operation {
+  /** Gives the jobs that are to end. */
+  *write(): Operation<Ending[]> {
     const { db } = this;
     for (const rows of [this.progress, this.lastErrors, this.givenBack, this.newRules, this.requeues])
       yield* db.updateRows('jobs', rows);
@@ -144,7 +143,7 @@ class Settler {
     yield* refundStarts(db, this.unstarted);
     yield* freeUsage(db, this.requeued);
     yield* chargeFailures(db, this.failures);
-    yield* endJobs(db, this.endings);
+    return this.endings;
   }
 
   private fail(row: LockedRow, outcome: Failed): void {

@@ -10,9 +10,12 @@ import { readJobRows, toJob } from './read-jobs.js';
 /** A hook is a job of its own, stored in the transaction that causes it, so no crash can lose or double it. */
 export function hookJob(
   handler: string,
-  about: { queue: string; payload: string | null; subject: object } & Pick<JobOptions, 'context' | 'trace' | 'fields'>,
+  about: { queue: string; payload: string | null; subject: object } & Pick<
+    JobOptions,
+    'context' | 'trace' | 'fields' | 'loggers'
+  >,
 ): NewJob {
-  const { queue, payload, subject, context, trace, fields } = about;
+  const { queue, payload, subject, context, trace, fields, loggers } = about;
   return {
     queue,
     handler,
@@ -21,7 +24,7 @@ export function hookJob(
     config: 'unknown',
     flags: Flag.Hidden,
     payload,
-    options: { context, trace, fields, subject: encode(subject, Infinity)! },
+    options: { context, trace, fields, loggers, subject: encode(subject, Infinity)! },
     limits: null,
   };
 }
@@ -40,14 +43,16 @@ export function* enqueueBurialHooks(
   }
   if (hooksOf.size === 0) return;
   const hooks = (yield* readJobRows(db, [...hooksOf.keys()])).flatMap((row) => {
-    const { context, trace, fields } = readOptions(row);
+    const { context, trace, fields, loggers } = readOptions(row);
     const subject = toJob(
       { ...row, payload: null, progress: row.progress && row.progress.length > 100_000 ? null : row.progress },
       db.settings,
     );
     return hooksOf
       .get(row.id)!
-      .map((name) => hookJob(name, { queue: row.queue, payload: row.payload, subject, context, trace, fields }));
+      .map((name) =>
+        hookJob(name, { queue: row.queue, payload: row.payload, subject, context, trace, fields, loggers }),
+      );
   });
   yield* insertJobs(db, hooks);
 }

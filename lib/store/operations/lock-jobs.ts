@@ -10,10 +10,14 @@ export interface LockedJobs {
   busy: Set<number>;
 }
 
-export interface LockedRow extends LiveRow {
-  /** It holds its unique key, which is now locked too. */
+export interface KeyHolder {
+  id: number;
+  unique_key: string | null;
+  /** It holds its unique key, which is now locked. */
   holdsKey?: boolean;
 }
+
+export type LockedRow = LiveRow & KeyHolder;
 
 interface KeyRow {
   id: string;
@@ -24,33 +28,27 @@ interface KeyRow {
 export function* lockJobs(db: Scope, ids: readonly number[]): Operation<LockedJobs> {
   const rows = yield* db.selectByIds<LockedRow>('jobs', ids, { columns: LIVE_COLUMNS, lock: 'skip' });
   const locked = new Set(idsOf(rows));
-  const skipped = yield* db.selectByIds<{ id: number }>(
-    'jobs',
-    ids.filter((id) => !locked.has(id)),
-    { columns: sql`id` },
-  );
-  const busy = new Set(idsOf(skipped));
-
-  const keys = [...new Set(rows.flatMap((row) => row.unique_key ?? []))];
-  if (keys.length === 0) return { rows, busy };
-  const columns = sql`id, job_id`;
-  const lockedKeys = new Map(
-    (yield* db.selectByIds<KeyRow>('keys', keys, { columns, lock: 'skip' })).map((key) => [key.id, key.job_id]),
-  );
-  for (const key of yield* db.selectByIds<KeyRow>(
-    'keys',
-    keys.filter((id) => !lockedKeys.has(id)),
-    { columns },
-  )) {
-    if (locked.has(key.job_id)) busy.add(key.job_id);
-  }
-  for (const row of rows) row.holdsKey = lockedKeys.get(row.unique_key!) === row.id;
+  const missed = ids.filter((id) => !locked.has(id));
+  const busy = yield* lockHeldKeys(db, rows);
+  for (const { id } of yield* db.selectByIds<{ id: number }>('jobs', missed, { columns: sql`id` })) busy.add(id);
   return { rows: rows.filter((row) => !busy.has(row.id)), busy };
 }
 
-export function* freeKeys(db: Scope, rows: readonly LockedRow[]): Operation {
-  yield* db.deleteByIds(
-    'keys',
-    rows.flatMap((row) => (row.holdsKey ? row.unique_key : [])),
-  );
+/** Locks the keys that the jobs hold, and sets `holdsKey`. Gives the jobs whose key another transaction has locked. */
+export function* lockHeldKeys(db: Scope, jobs: readonly KeyHolder[]): Operation<Set<number>> {
+  const keyed = jobs.filter((job) => job.unique_key !== null);
+  const keys = [...new Set(keyed.map((job) => job.unique_key!))];
+  const columns = sql`id, job_id`;
+  const locked = new Map<string, number>();
+  for (const key of yield* db.selectByIds<KeyRow>('keys', keys, { columns, lock: 'skip' }))
+    locked.set(key.id, key.job_id);
+  for (const job of keyed) job.holdsKey = locked.get(job.unique_key!) === job.id;
+  const missed = keys.filter((key) => !locked.has(key));
+  const holders = new Set((yield* db.selectByIds<KeyRow>('keys', missed, { columns })).map((key) => key.job_id));
+  return new Set(idsOf(keyed).filter((id) => holders.has(id)));
+}
+
+export function* freeKeys(db: Scope, jobs: readonly KeyHolder[]): Operation {
+  const keys = jobs.filter((job) => job.holdsKey).map((job) => job.unique_key);
+  yield* db.deleteByIds('keys', keys);
 }

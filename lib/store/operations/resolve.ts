@@ -18,6 +18,7 @@ export interface OpenJob {
   queue?: string;
   priority?: Priority;
   maxAttempts?: number;
+  isUnconfigured?: boolean;
   options: JobOptions;
   payload: string | null;
 }
@@ -27,6 +28,8 @@ export interface Resolution {
   priority: Priority;
   maxAttempts: number;
   limits: Limits | null;
+  /** Replaces the stored options. */
+  options?: JobOptions;
 }
 
 export interface Resolver {
@@ -67,6 +70,7 @@ export function* resolveJobs(
       queue: row.flags & Flag.OpenQueue ? undefined : from.queue,
       priority: row.flags & Flag.OpenPriority ? undefined : row.priority,
       maxAttempts: row.max_attempts ?? undefined,
+      isUnconfigured: (row.flags & Flag.Unconfigured) !== 0,
       options: readOptions(row),
       payload: payloads.get(row.id) ?? null,
     });
@@ -76,7 +80,9 @@ export function* resolveJobs(
     }
     const { queue, priority, maxAttempts: max_attempts } = resolved;
     const { limits, group_key } = limitColumns(resolved.limits);
-    const flags = (row.flags & ~(Flag.OpenQueue | Flag.OpenPriority | Flag.Limited)) | (limits ? Flag.Limited : 0);
+    const flags =
+      (row.flags & ~(Flag.OpenQueue | Flag.OpenPriority | Flag.Unconfigured | Flag.Limited)) |
+      (limits ? Flag.Limited : 0);
     const { lane, gate } = place({
       queue,
       handler: from.handler,
@@ -86,8 +92,10 @@ export function* resolveJobs(
       max_attempts,
       limits,
     });
+    const options = resolved.options ? JSON.stringify(resolved.options) : row.options;
     updates.push({
       id: row.id,
+      options,
       queue,
       priority,
       max_attempts,

@@ -14,8 +14,7 @@ export interface StoredSchedule {
   handler: string;
   timing: Timing;
   payload: string | null;
-  /** JSON that only the scheduler reads. */
-  origin: string;
+  context: string | null;
   decorated: boolean;
 }
 
@@ -40,7 +39,7 @@ interface ScheduleRow extends Omit<StoredSchedule, 'timing' | 'decorated'> {
   last_at: number | null;
 }
 
-const COLUMNS = sql`id, name, handler, timing, payload, origin, decorated, next_at, last_at`;
+const COLUMNS = sql`id, name, handler, timing, payload, context, decorated, next_at, last_at`;
 const PAGE = 100;
 
 function toStored(row: ScheduleRow): StoredSchedule {
@@ -58,7 +57,7 @@ export function* saveSchedule(
   schedule: StoredSchedule,
   firstTickAfter: (now: number) => number | null,
 ): Operation {
-  const { name, handler, timing, payload, origin, decorated } = schedule;
+  const { name, handler, timing, payload, context, decorated } = schedule;
   const next_at = firstTickAfter(yield* db.now());
   const row = {
     id: keyOf(name),
@@ -66,7 +65,7 @@ export function* saveSchedule(
     handler,
     timing: JSON.stringify(timing),
     payload,
-    origin,
+    context,
     decorated: Number(decorated),
     next_at,
   };

@@ -38,7 +38,7 @@ export function* readLedger(db: Scope, rules: Iterable<Rule>): Operation<Ledger>
     for (const counters of chunks([...new Set(group.map(counterOf))], MAX_ROWS)) {
       const rows = yield* select<{ limit_key: number; units: number; oldest: number; longest: number | null }>(sql`
         SELECT limit_key, SUM(units) AS units, MIN(used_at) AS oldest, MAX(window_ms) AS longest FROM ${from}
-        WHERE limit_key IN ${list(counters)} ${recent} GROUP BY limit_key`);
+        WHERE limit_key ${db.dialect.among(counters)} ${recent} GROUP BY limit_key`);
       for (const row of rows) ledger.setUse(row.limit_key, windowMs, row);
     }
   }
@@ -70,11 +70,11 @@ export function* reserveBudgets(db: Scope, ledger: Ledger): Operation {
 
 export function* deleteHeldBy(db: Scope, holders: readonly number[]): Operation {
   for (const some of chunks(holders, MAX_ROWS))
-    yield* execute(db.dialect.deleteFrom('usage', sql`holder IN ${list(some)}`));
+    yield* execute(db.dialect.deleteFrom('usage', sql`holder ${db.dialect.among(some)}`));
 }
 
 /** Frees the concurrency and budgets of jobs that stop running. */
-export function* freeUsage(db: Scope, rows: readonly LiveRow[]): Operation {
+export function* freeUsage(db: Scope, rows: readonly { id: number; flags: number }[]): Operation {
   const limited = rows.filter((row) => row.flags & Flag.Limited);
   yield* deleteHeldBy(db, idsOf(limited));
   db.wake.limits ||= limited.length > 0;

@@ -2,13 +2,16 @@ import { BaseDialect } from '../base-dialect.js';
 import type { ClaimQuery, Completion, Dialect, GateHead, Naming, TableName, TableShape } from '../dialect.js';
 import { keyOf } from '../lanes.js';
 import { BEGIN, execute, type Operation, select, selectIds } from '../operation.js';
-import { CLAIMED_STATE_COLUMNS, type ClaimedRow, Flag, KEPT_COLUMNS, TIE_FLAGS } from '../rows.js';
+import { type ClaimedRow, KEPT_COLUMNS } from '../rows.js';
 import { ENDING_COLUMNS, endingValues } from '../shelves.js';
 import { assignments, columns, insertedColumns, join, NOTHING, type Row, Sql, sql, type Value } from '../sql.js';
+import { claim } from './postgres-claim.js';
 
 // Stored strings are JSON or checked names, so they never hold these control characters.
 const SEPARATOR = '\x1f';
 const NULL_MARK = '\x1e';
+
+const MIN_ARRAY = 10;
 
 const CHURN_SETTINGS =
   'autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000, autovacuum_vacuum_cost_delay = 0';
@@ -36,7 +39,7 @@ function given(name: string): Sql {
 const BY_GIVEN_ID = sql`id = ANY (ARRAY[v_id])`;
 
 export class PostgresDialect extends BaseDialect implements Dialect {
-  readonly now = sql`(SELECT (date_part('epoch', statement_timestamp()) * 1000)::int8)`;
+  readonly now = sql`(date_part('epoch', statement_timestamp()) * 1000)::int8`;
   protected readonly columnTypes = {
     serial: 'bigserial',
     bigint: 'bigint',
@@ -56,6 +59,12 @@ export class PostgresDialect extends BaseDialect implements Dialect {
 
   override seek(column: Sql, value: Sql | number): Sql {
     return sql`${column} BETWEEN ${value} AND ${value}`;
+  }
+
+  override among(values: readonly Value[]): Sql {
+    // As a subquery, the planner does not weigh each element.
+    if (values.length < MIN_ARRAY) return super.among(values);
+    return sql`= ANY ((SELECT ${array(values)})::${typeof values[0] === 'string' ? sql`text` : sql`int8`}[])`;
   }
 
   *insertRows(table: TableName, rows: readonly Row[]): Operation {
@@ -103,43 +112,28 @@ export class PostgresDialect extends BaseDialect implements Dialect {
       ) SELECT in_line AS line, at_place AS place, head AS id FROM gates WHERE steps > 0`);
   }
 
-  override *claim({ where, orderBy, limit, set }: ClaimQuery): Operation<ClaimedRow[]> {
-    const { jobs } = this.tables;
-    // Jobs that were dispatched together differ only in id and payload. Sending them as one row halves the driver's work.
-    const groups = yield* select<ClaimedRow & { ids: string; payloads: string }>(sql`
-      WITH claimed AS (
-        UPDATE ${jobs} SET ${assignments(set)}
-        WHERE ctid = ANY (ARRAY(SELECT ctid FROM ${jobs} WHERE ${where} ORDER BY ${orderBy} LIMIT ${limit} ${this.skipLocked}))
-        RETURNING id, payload, ${CLAIMED_STATE_COLUMNS}
-      ) SELECT string_agg(id::text, ',') AS ids, string_agg(COALESCE(replace(payload, chr(31), chr(1)), ''), chr(31)) AS payloads, ${CLAIMED_STATE_COLUMNS}
-      FROM claimed GROUP BY ${CLAIMED_STATE_COLUMNS}, CASE WHEN flags & ${Flag.Heavy} <> 0 THEN id END`);
-    const rows: ClaimedRow[] = [];
-    for (const { ids, payloads, ...state } of groups) {
-      const texts = payloads.split(SEPARATOR);
-      const shared = { ...state, id: 0, payload: null };
-      ids.split(',').forEach((id, index) => rows.push({ ...shared, id: Number(id), payload: texts[index] || null }));
-    }
-    return rows;
+  override claim(query: ClaimQuery): Operation<ClaimedRow[]> {
+    return claim(this.tables.jobs, query);
   }
 
-  completeEach(completions: readonly Completion[]): Operation<number[] | 'all'> {
+  completeEach(completions: readonly Completion[], unflagged: Sql): Operation<number[] | 'all'> {
     const hasResults = completions.some((completion) => completion.result);
     const source = unnest(completions, hasResults ? ['id', 'claim', 'result'] : ['id', 'claim']);
-    return this.complete(sql`USING ${source} WHERE ${BY_GIVEN_ID} AND claim = v_claim`, {
+    return this.complete(sql`USING ${source} WHERE ${BY_GIVEN_ID} AND claim = v_claim AND ${unflagged}`, {
       total: completions.length,
       result: hasResults ? given('result') : null,
-      ending: endingValues('completed', this.now),
+      ending: endingValues('completed', sql`(SELECT ${this.now})`),
     });
   }
 
-  completeRun({ from, to, claim }: { from: number; to: number; claim: number }): Operation<number[] | 'all'> {
+  completeRun({ from, to }: { from: number; to: number }, owned: Sql): Operation<number[] | 'all'> {
     const total = to - from + 1;
-    const ending = endingValues('completed', this.now, {
+    const ending = endingValues('completed', sql`(SELECT ${this.now})`, {
       from,
       to,
       holds: sql`(SELECT count(*) = ${total} FROM moved)`,
     });
-    return this.complete(sql`WHERE id BETWEEN ${from} AND ${to} AND claim = ${claim}`, { total, result: null, ending });
+    return this.complete(sql`WHERE id BETWEEN ${from} AND ${to} AND ${owned}`, { total, result: null, ending });
   }
 
   createTable(table: TableName, shape: TableShape): Sql[] {
@@ -183,7 +177,7 @@ export class PostgresDialect extends BaseDialect implements Dialect {
   ): Operation<number[] | 'all'> {
     const [moved] = yield* select<{ count: number; ids: string | null }>(sql`
       WITH moved AS (
-        DELETE FROM ${this.tables.jobs} ${owned} AND flags & ${TIE_FLAGS} = 0 RETURNING ${KEPT_COLUMNS}, ${result}::text AS result
+        DELETE FROM ${this.tables.jobs} ${owned} RETURNING ${KEPT_COLUMNS}, ${result}::text AS result
       ), kept AS (
         INSERT INTO ${this.tables.history} (${KEPT_COLUMNS}, result, ${ENDING_COLUMNS}) SELECT ${KEPT_COLUMNS}, result, ${ending} FROM moved
       ) SELECT count(*), CASE WHEN count(*) < ${total} THEN (SELECT string_agg(id::text, ',') FROM moved) END AS ids FROM moved`);
@@ -192,7 +186,8 @@ export class PostgresDialect extends BaseDialect implements Dialect {
 
   private insert(table: TableName, rows: readonly Row[]): Sql {
     const { shared, varying } = insertedColumns(rows);
-    const values = join([...Object.values(shared), ...varying.map(given)]);
+    const once = (value: Value) => (value instanceof Sql && rows.length > MIN_ARRAY ? sql`(SELECT ${value})` : value);
+    const values = join([...Object.values(shared).map(once), ...varying.map(given)]);
     const source = varying.length > 0 ? unnest(rows, varying) : sql`generate_series(1, ${rows.length})`;
     return sql`INSERT INTO ${this.tables[table]} (${columns([...Object.keys(shared), ...varying])}) SELECT ${values} ${rows.length > 1 ? sql`FROM ${source}` : NOTHING}`;
   }

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { DataSource, EntityManager, QueryRunner } from 'typeorm';
 import { showDuration } from '../../job/duration.js';
+import { toError } from '../../job/error-record.js';
 import { QueuetyError } from '../../job/errors.js';
 import { commitAfter } from '../app-transaction.js';
 import type { Database, DirectStatement, Failure, RunOptions } from '../database.js';
@@ -15,6 +16,12 @@ const CALLER_WAIT_MS = 10_000;
 const RECHECK_MS = 20;
 /** How long to keep trying while another process holds the database. */
 const LOCKED_WAIT_MS = 60_000;
+
+function heldTooLong(waitMs: number): QueuetyError {
+  return new QueuetyError(
+    `A transaction has held SQLite's one connection for ${showDuration(waitMs)}, so nothing was stored. Inside a transaction, dispatch with .using(manager), and leave other changes until it has ended.`,
+  );
+}
 
 /** Runs operations on the app's own SQLite connection, between the app's transactions. */
 export class SqliteDatabase implements Database {
@@ -56,7 +63,7 @@ export class SqliteDatabase implements Database {
   }
 
   async transaction<T>(work: (manager: EntityManager) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    await this.retryWhileLocked(() => this.begin());
+    await this.retryWhileLocked(() => this.begin(signal));
     let ended = false;
     const manager = this.managerUntil(() => ended);
     signal?.addEventListener('abort', () => (ended = true));
@@ -102,8 +109,9 @@ export class SqliteDatabase implements Database {
     return raw.open && (raw.inTransaction || this.runner.isTransactionActive);
   }
 
-  private async begin(): Promise<void> {
-    await this.betweenTransactions(() => this.runner.startTransaction(), Infinity);
+  private async begin(signal?: AbortSignal): Promise<void> {
+    signal?.throwIfAborted();
+    await this.betweenTransactions(() => this.runner.startTransaction(), signal ?? CALLER_WAIT_MS);
     try {
       // Take the write lock now: a transaction that reads first fails if another process writes before it does.
       const takeLock = execute(sql`DELETE FROM ${this.dialect.tables.locks} WHERE id < 0`);
@@ -115,18 +123,13 @@ export class SqliteDatabase implements Database {
   }
 
   /** A write made while the app's transaction is open would be lost if the app rolled back. */
-  private betweenTransactions<T>(work: () => T, waitMs: number): T | Promise<T> {
+  private betweenTransactions<T>(work: () => T, limit: number | AbortSignal): T | Promise<T> {
     if (!this.isInTransaction) return work();
     return new Promise<T>((resolve, reject) => {
-      const giveUp = () => {
-        this.waiting.delete(step);
-        reject(
-          new QueuetyError(
-            `A transaction has held SQLite's one connection for ${showDuration(waitMs)}, so nothing was stored. To dispatch inside a transaction, join it with .using(manager).`,
-          ),
-        );
-      };
-      const timer = waitMs < Infinity ? setTimeout(giveUp, waitMs) : undefined;
+      const giveUp = (error: Error) => this.waiting.delete(step) && reject(error);
+      let timer: NodeJS.Timeout | undefined;
+      if (typeof limit !== 'number') limit.addEventListener('abort', () => giveUp(toError(limit.reason)));
+      else if (limit < Infinity) timer = setTimeout(() => giveUp(heldTooLong(limit)), limit);
       const step = () => {
         clearTimeout(timer);
         resolve(new Promise<T>((done) => done(work())));

@@ -15,7 +15,7 @@ CREATE TABLE `queuety_batches` (
 ) ENGINE=InnoDB AUTO_INCREMENT=2 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_batches` VALUES
-(1,1577836799058,NULL,2,1,0,0,'import','{\"allowFailures\":false,\"callbacks\":[{\"on\":\"onFinish\",\"payload\":\"\\\"from the dump\\\"\",\"hook\":\"queuety:callback:BatchFinished\"}]}');
+(1,1577836799388,NULL,2,1,0,0,'import','{\"allowFailures\":false,\"callbacks\":[{\"on\":\"onFinish\",\"payload\":\"\\\"from the dump\\\"\",\"hook\":\"queuety:callback:BatchFinished\"}]}');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_edges` (
@@ -68,11 +68,11 @@ CREATE TABLE `queuety_history` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_history` VALUES
-(1,779903878199444,1577836799294,NULL,1577836799294,6239231025595552,1577836798730,1577836798730,1577836799242,NULL,NULL,0,0,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}','~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}'),
-(2,480003855128737,283273866402825,NULL,1577836799356,3840030841029889,1577836798823,1577836798823,1577836799242,NULL,NULL,0,1032,1,1,1,'default','fail',NULL,NULL,NULL,'[{\"attempt\":1,\"at\":1577836799325,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"buried\"}',NULL),
-(5,779903878199446,564748843113109,NULL,1577836798984,6239231025595552,1577836798969,1577836798969,0,NULL,NULL,0,0,0,3,2,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"cancelled\"}',NULL),
-(7,779903878199444,1577836799362,NULL,1577836799362,6239231025595552,1577836799058,1577836799058,1577836799242,1,NULL,0,512,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member done\"}','{\"label\":\"member done\"}'),
-(9,779903878199444,1577836799406,NULL,1577836799406,6239231025595554,1577836799065,1577836799065,1577836799347,NULL,NULL,0,256,1,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"within rate\"}','{\"label\":\"within rate\"}');
+(1,779903878199444,1577836799480,NULL,1577836799480,6239231025595552,1577836799319,1577836799319,1577836799456,NULL,NULL,0,0,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}','~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}'),
+(2,480003855128737,283273866754833,NULL,1577836799515,3840030841029889,1577836799329,1577836799329,1577836799456,NULL,NULL,0,1032,1,1,1,'default','fail',NULL,NULL,NULL,'[{\"attempt\":1,\"at\":1577836799504,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"buried\"}',NULL),
+(5,779903878199446,564748843465331,NULL,1577836799357,6239231025595552,1577836799353,1577836799353,0,NULL,NULL,0,0,0,3,2,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"cancelled\"}',NULL),
+(7,779903878199444,1577836799480,NULL,1577836799480,6239231025595552,1577836799391,1577836799391,1577836799456,1,NULL,0,512,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member done\"}','{\"label\":\"member done\"}'),
+(9,779903878199444,1577836799541,NULL,1577836799541,6239231025595554,1577836799394,1577836799394,1577836799505,NULL,NULL,0,256,1,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"within rate\"}','{\"label\":\"within rate\"}');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_jobs` (
@@ -106,18 +106,18 @@ CREATE TABLE `queuety_jobs` (
 ) ENGINE=InnoDB AUTO_INCREMENT=19 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_jobs` VALUES
-(3,NULL,0,0,0,0,6239231025595552,1577836798823,1577836798823,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[2]}',NULL,NULL,NULL,'{\"label\":\"behind buried\"}'),
-(4,-1,1577840399325,0,0,0,3840030841029888,1577836798957,1577840399325,1577836799242,NULL,NULL,0,8,1,3,0,'default','fail',NULL,'{\"backoff\":[3600000]}',NULL,'[{\"attempt\":1,\"at\":1577836799325,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"retrying\"}'),
-(8,8148212122657856,0,0,0,0,8148212122657856,1577836799058,1577836799058,0,1,NULL,0,512,0,3,0,'paused','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member paused\"}'),
-(10,6239231025595554,108674470635305,108674470635305,0,0,6239231025595554,1577836799072,1577836799072,0,NULL,NULL,0,256,0,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"over rate\"}'),
-(11,NULL,2440131671687887,2440131671687887,4134500711028871,3171008068110567,1501634609654978,1577836799515,1577836799515,1577836799582,NULL,4113996386213113,0,1280,1,3,0,'default','hold',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,'{\"done\":40}','{\"label\":\"processing\"}'),
-(12,NULL,0,0,0,0,6239231025595552,1577836799636,1577836799636,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[11]}',NULL,NULL,NULL,'{\"label\":\"behind processing\"}'),
-(13,6239231025595554,2440131671687887,2440131671687887,0,0,6239231025595554,1577836799645,1577836799645,0,NULL,4113996386213113,0,256,0,3,0,'default','step',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,NULL,'{\"label\":\"same group\"}'),
-(14,1246019189111712,0,0,0,0,1246019189111712,1577836799656,1577836799656,0,NULL,NULL,0,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"low\"}'),
-(15,1246019189111736,0,0,0,0,1246019189111736,1577836799666,1577836799666,0,NULL,NULL,3,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"urgent\"}'),
-(16,1246019189111712,0,0,0,0,1246019189111712,1577836799693,1577836799693,0,NULL,NULL,0,128,0,3,0,'idle','step','0uQ42PUA-wjkzgi83V_WkLjn',NULL,NULL,NULL,NULL,'{\"label\":\"unique\"}'),
-(17,-1,4639073692515,0,0,0,6239231025595552,1577836799702,4639073692515,0,NULL,NULL,0,0,0,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"delayed\"}'),
-(18,1501837200864899,0,0,0,0,1501837200864899,1577836799715,1577836799715,0,NULL,NULL,0,3,0,NULL,0,'default','elsewhere',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"unresolved\"}');
+(3,NULL,0,0,0,0,6239231025595552,1577836799329,1577836799329,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[2]}',NULL,NULL,NULL,'{\"label\":\"behind buried\"}'),
+(4,-1,1577840399504,0,0,0,3840030841029888,1577836799348,1577840399504,1577836799456,NULL,NULL,0,8,1,3,0,'default','fail',NULL,'{\"backoff\":[3600000]}',NULL,'[{\"attempt\":1,\"at\":1577836799504,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"retrying\"}'),
+(8,8148212122657856,0,0,0,0,8148212122657856,1577836799391,1577836799391,0,1,NULL,0,512,0,3,0,'paused','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member paused\"}'),
+(10,6239231025595554,108674470635305,108674470635305,0,0,6239231025595554,1577836799400,1577836799400,0,NULL,NULL,0,256,0,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"over rate\"}'),
+(11,NULL,2440131671687887,2440131671687887,1877409626858016,749324988366079,1501634609654978,1577836799641,1577836799641,1577836799665,NULL,4113996386213113,0,1280,1,3,0,'default','hold',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,'{\"done\":40}','{\"label\":\"processing\"}'),
+(12,NULL,0,0,0,0,6239231025595552,1577836799710,1577836799710,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[11]}',NULL,NULL,NULL,'{\"label\":\"behind processing\"}'),
+(13,6239231025595554,2440131671687887,2440131671687887,0,0,6239231025595554,1577836799724,1577836799724,0,NULL,4113996386213113,0,256,0,3,0,'default','step',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,NULL,'{\"label\":\"same group\"}'),
+(14,1246019189111712,0,0,0,0,1246019189111712,1577836799730,1577836799730,0,NULL,NULL,0,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"low\"}'),
+(15,1246019189111736,0,0,0,0,1246019189111736,1577836799739,1577836799739,0,NULL,NULL,3,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"urgent\"}'),
+(16,1246019189111712,0,0,0,0,1246019189111712,1577836799761,1577836799761,0,NULL,NULL,0,128,0,3,0,'idle','step','0uQ42PUA-wjkzgi83V_WkLjn',NULL,NULL,NULL,NULL,'{\"label\":\"unique\"}'),
+(17,-1,4639074044431,0,0,0,6239231025595552,1577836799769,4639074044431,0,NULL,NULL,0,0,0,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"delayed\"}'),
+(18,1501837200864899,0,0,0,0,1501837200864899,1577836799778,1577836799778,0,NULL,NULL,0,16387,0,NULL,0,'default','elsewhere',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"unresolved\"}');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_keys` (
@@ -209,7 +209,7 @@ CREATE TABLE `queuety_migrations` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_migrations` VALUES
-(1,1577836798706);
+(1,1577836799304);
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_pauses` (
@@ -230,14 +230,14 @@ CREATE TABLE `queuety_schedules` (
   `name` varchar(300) NOT NULL,
   `handler` varchar(300) NOT NULL,
   `timing` longtext NOT NULL,
-  `origin` longtext NOT NULL,
+  `context` longtext DEFAULT NULL,
   `payload` longtext DEFAULT NULL,
   PRIMARY KEY (`id`),
   KEY `queuety_schedules_next` (`next_at`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_schedules` VALUES
-(759372195498518,1577840399727,NULL,0,'hourly','step','{\"cron\":null,\"everyMs\":3600000,\"timezone\":\"UTC\",\"overlap\":\"skip\",\"catchUp\":\"latest\"}','{}','{\"label\":\"tick\"}');
+(759372195498518,1577840399782,NULL,0,'hourly','step','{\"cron\":null,\"everyMs\":3600000,\"timezone\":\"UTC\",\"overlap\":\"skip\",\"catchUp\":\"latest\"}',NULL,'{\"label\":\"tick\"}');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_tallies` (
@@ -250,7 +250,7 @@ CREATE TABLE `queuety_tallies` (
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_tallies` VALUES
 (6,0,'[[\"default\",\"step\",[3,0,1]],[\"default\",\"fail\",[0,1,0]]]'),
-(7,29981494,'[[\"step\",[3,0,0,[1.01,3,1,11,1,13,1],[1165.88,48,1,50,1,53,1]]],[\"fail\",[0,2,1,[0.78,10,1,12,1],[818.06,50,1,52,1]]]]');
+(7,29981500,'[[\"step\",[3,0,0,[0.93,3,1,11,1,12,1],[394.91,42,1,46,2]]],[\"fail\",[0,2,1,[0.73,9,1,12,1],[268.86,44,1,45,1]]]]');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_tombstones` (
@@ -261,7 +261,7 @@ CREATE TABLE `queuety_tombstones` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_tombstones` VALUES
-(6,1577836799025);
+(6,1577836799376);
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_usage` (
@@ -277,8 +277,8 @@ CREATE TABLE `queuety_usage` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_usage` VALUES
-(-1136735436735065,3606724493271815,1,1577836799372,4639073692185,2840184000000,'[\"rate\",\"key:api\",1]'),
-(11,3148382211255982,1,1577836799577,NULL,NULL,'[\"concurrency\",\"group:tenant\",1]');
+(-4348039676223539,3606724493271815,1,1577836799530,4639074044192,2840184000000,'[\"rate\",\"key:api\",1]'),
+(11,3148382211255982,1,1577836799664,NULL,NULL,'[\"concurrency\",\"group:tenant\",1]');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_workers` (
@@ -292,4 +292,4 @@ CREATE TABLE `queuety_workers` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_workers` VALUES
-(4134500711028871,1577836799545,1577836799545,1577836829545,0,'{\"host\":\"worker\",\"pid\":29484,\"queues\":[\"default\"],\"concurrency\":10,\"handlers\":[\"queuety:callback:BatchFinished\",\"step\",\"fail\",\"hold\"],\"schedules\":[]}');
+(1877409626858016,1577836799644,1577836799644,1577836829644,0,'{\"host\":\"worker\",\"pid\":1969,\"queues\":[\"default\"],\"concurrency\":10,\"handlers\":[\"queuety:callback:BatchFinished\",\"step\",\"fail\",\"hold\"],\"schedules\":[]}');

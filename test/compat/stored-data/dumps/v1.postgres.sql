@@ -117,7 +117,7 @@ CREATE TABLE public.queuety_schedules (
     name text NOT NULL COLLATE pg_catalog."C",
     handler text NOT NULL COLLATE pg_catalog."C",
     timing text NOT NULL,
-    origin text NOT NULL,
+    context text,
     payload text
 );
 CREATE TABLE public.queuety_tallies (
@@ -159,26 +159,26 @@ ALTER TABLE ONLY public.queuety_batches ALTER COLUMN id SET DEFAULT nextval('pub
 ALTER TABLE ONLY public.queuety_edges ALTER COLUMN id SET DEFAULT nextval('public.queuety_edges_id_seq'::regclass);
 ALTER TABLE ONLY public.queuety_jobs ALTER COLUMN id SET DEFAULT nextval('public.queuety_jobs_id_seq'::regclass);
 ALTER TABLE ONLY public.queuety_tallies ALTER COLUMN id SET DEFAULT nextval('public.queuety_tallies_id_seq'::regclass);
-INSERT INTO public.queuety_batches VALUES (1, 1577836798608, NULL, 2, 1, 0, 0, 'import', '{"allowFailures":false,"callbacks":[{"on":"onFinish","payload":"\"from the dump\"","hook":"queuety:callback:BatchFinished"}]}');
+INSERT INTO public.queuety_batches VALUES (1, 1577836799273, NULL, 2, 1, 0, 0, 'import', '{"allowFailures":false,"callbacks":[{"on":"onFinish","payload":"\"from the dump\"","hook":"queuety:callback:BatchFinished"}]}');
 INSERT INTO public.queuety_edges VALUES (1, 2, 3, NULL);
 INSERT INTO public.queuety_edges VALUES (2, 11, 12, NULL);
-INSERT INTO public.queuety_history VALUES (5, 779903878199446, 564748843107930, NULL, 1577836798527, 6239231025595552, 1577836798513, 1577836798513, 0, NULL, NULL, 0, 0, 0, 3, 2, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"cancelled"}', NULL);
-INSERT INTO public.queuety_history VALUES (1, 779903878199444, 1577836798872, NULL, 1577836798872, 6239231025595552, 1577836798452, 1577836798452, 1577836798822, NULL, NULL, 0, 0, 1, 3, 0, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '~{"label":"completed","values":{"at":["Date","0"],"big":["BigInt","1180591620717411303424"],"map":["Map",[1,2]],"text":"it''s \\ \"wörld\" 🌍 \u0000"}}', '~{"label":"completed","values":{"at":["Date","0"],"big":["BigInt","1180591620717411303424"],"map":["Map",[1,2]],"text":"it''s \\ \"wörld\" 🌍 \u0000"}}');
-INSERT INTO public.queuety_history VALUES (2, 480003855128737, 283273866397656, NULL, 1577836798909, 3840030841029889, 1577836798473, 1577836798473, 1577836798822, NULL, NULL, 0, 1032, 1, 1, 1, 'default', 'fail', NULL, NULL, NULL, '[{"attempt":1,"at":1577836798892,"name":"RangeError","message":"Out of stock","stack":"RangeError: Out of stock"}]', NULL, '{"label":"buried"}', NULL);
-INSERT INTO public.queuety_history VALUES (7, 779903878199444, 1577836798927, NULL, 1577836798927, 6239231025595552, 1577836798609, 1577836798609, 1577836798822, 1, NULL, 0, 512, 1, 3, 0, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"member done"}', '{"label":"member done"}');
-INSERT INTO public.queuety_history VALUES (9, 779903878199444, 1577836798989, NULL, 1577836798989, 6239231025595554, 1577836798629, 1577836798629, 1577836798891, NULL, NULL, 0, 256, 1, 3, 0, 'default', 'step', NULL, '{"rateLimit":[1,2840184000000],"rateLimitKey":"api"}', '{"rules":[{"kind":"rate","key":"key:api","max":1,"windowMs":2840184000000}]}', NULL, NULL, '{"label":"within rate"}', '{"label":"within rate"}');
-INSERT INTO public.queuety_jobs VALUES (3, NULL, 0, 0, 0, 0, 6239231025595552, 1577836798473, 1577836798473, 0, NULL, NULL, 0, 0, 0, 3, 1, 'default', 'step', NULL, '{"dependsOn":[2]}', NULL, NULL, NULL, '{"label":"behind buried"}');
-INSERT INTO public.queuety_jobs VALUES (8, 8148212122657856, 0, 0, 0, 0, 8148212122657856, 1577836798609, 1577836798609, 0, 1, NULL, 0, 512, 0, 3, 0, 'paused', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"member paused"}');
-INSERT INTO public.queuety_jobs VALUES (10, 6239231025595554, 108674470635305, 108674470635305, 0, 0, 6239231025595554, 1577836798647, 1577836798647, 0, NULL, NULL, 0, 256, 0, 3, 0, 'default', 'step', NULL, '{"rateLimit":[1,2840184000000],"rateLimitKey":"api"}', '{"rules":[{"kind":"rate","key":"key:api","max":1,"windowMs":2840184000000}]}', NULL, NULL, '{"label":"over rate"}');
-INSERT INTO public.queuety_jobs VALUES (12, NULL, 0, 0, 0, 0, 6239231025595552, 1577836799228, 1577836799228, 0, NULL, NULL, 0, 0, 0, 3, 1, 'default', 'step', NULL, '{"dependsOn":[11]}', NULL, NULL, NULL, '{"label":"behind processing"}');
-INSERT INTO public.queuety_jobs VALUES (13, 6239231025595554, 2440131671687887, 2440131671687887, 0, 0, 6239231025595554, 1577836799234, 1577836799234, 0, NULL, 4113996386213113, 0, 256, 0, 3, 0, 'default', 'step', NULL, '{"concurrencyGroup":"tenant","concurrencyLimit":1}', '{"rules":[{"kind":"concurrency","key":"group:tenant","max":1}],"group":"tenant"}', NULL, NULL, '{"label":"same group"}');
-INSERT INTO public.queuety_jobs VALUES (14, 1246019189111712, 0, 0, 0, 0, 1246019189111712, 1577836799250, 1577836799250, 0, NULL, NULL, 0, 0, 0, 3, 0, 'idle', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"low"}');
-INSERT INTO public.queuety_jobs VALUES (15, 1246019189111736, 0, 0, 0, 0, 1246019189111736, 1577836799255, 1577836799255, 0, NULL, NULL, 3, 0, 0, 3, 0, 'idle', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"urgent"}');
-INSERT INTO public.queuety_jobs VALUES (11, NULL, 2440131671687887, 2440131671687887, 2590207125757563, 4258716573932622, 1501634609654978, 1577836799122, 1577836799122, 1577836799191, NULL, 4113996386213113, 0, 1280, 1, 3, 0, 'default', 'hold', NULL, '{"concurrencyGroup":"tenant","concurrencyLimit":1}', '{"rules":[{"kind":"concurrency","key":"group:tenant","max":1}],"group":"tenant"}', NULL, '{"done":40}', '{"label":"processing"}');
-INSERT INTO public.queuety_jobs VALUES (4, -1, 1577840398892, 0, 0, 0, 3840030841029888, 1577836798498, 1577840398892, 1577836798822, NULL, NULL, 0, 8, 1, 3, 0, 'default', 'fail', NULL, '{"backoff":[3600000]}', NULL, '[{"attempt":1,"at":1577836798892,"name":"RangeError","message":"Out of stock","stack":"RangeError: Out of stock"}]', NULL, '{"label":"retrying"}');
-INSERT INTO public.queuety_jobs VALUES (16, 1246019189111712, 0, 0, 0, 0, 1246019189111712, 1577836799298, 1577836799298, 0, NULL, NULL, 0, 128, 0, 3, 0, 'idle', 'step', '0uQ42PUA-wjkzgi83V_WkLjn', NULL, NULL, NULL, NULL, '{"label":"unique"}');
-INSERT INTO public.queuety_jobs VALUES (17, -1, 4639073687420, 0, 0, 0, 6239231025595552, 1577836799329, 4639073687420, 0, NULL, NULL, 0, 0, 0, 3, 0, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"delayed"}');
-INSERT INTO public.queuety_jobs VALUES (18, 1501837200864899, 0, 0, 0, 0, 1501837200864899, 1577836799352, 1577836799352, 0, NULL, NULL, 0, 3, 0, NULL, 0, 'default', 'elsewhere', NULL, NULL, NULL, NULL, NULL, '{"label":"unresolved"}');
+INSERT INTO public.queuety_history VALUES (5, 779903878199446, 564748843463717, NULL, 1577836799220, 6239231025595552, 1577836799217, 1577836799217, 0, NULL, NULL, 0, 0, 0, 3, 2, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"cancelled"}', NULL);
+INSERT INTO public.queuety_history VALUES (1, 779903878199444, 1577836799356, NULL, 1577836799356, 6239231025595552, 1577836799180, 1577836799180, 1577836799332, NULL, NULL, 0, 0, 1, 3, 0, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '~{"label":"completed","values":{"at":["Date","0"],"big":["BigInt","1180591620717411303424"],"map":["Map",[1,2]],"text":"it''s \\ \"wörld\" 🌍 \u0000"}}', '~{"label":"completed","values":{"at":["Date","0"],"big":["BigInt","1180591620717411303424"],"map":["Map",[1,2]],"text":"it''s \\ \"wörld\" 🌍 \u0000"}}');
+INSERT INTO public.queuety_history VALUES (7, 779903878199444, 1577836799356, NULL, 1577836799356, 6239231025595552, 1577836799274, 1577836799274, 1577836799332, 1, NULL, 0, 512, 1, 3, 0, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"member done"}', '{"label":"member done"}');
+INSERT INTO public.queuety_history VALUES (2, 480003855128737, 283273866753211, NULL, 1577836799370, 3840030841029889, 1577836799198, 1577836799198, 1577836799332, NULL, NULL, 0, 1032, 1, 1, 1, 'default', 'fail', NULL, NULL, NULL, '[{"attempt":1,"at":1577836799368,"name":"RangeError","message":"Out of stock","stack":"RangeError: Out of stock"}]', NULL, '{"label":"buried"}', NULL);
+INSERT INTO public.queuety_history VALUES (9, 779903878199444, 1577836799395, NULL, 1577836799395, 6239231025595554, 1577836799277, 1577836799277, 1577836799352, NULL, NULL, 0, 256, 1, 3, 0, 'default', 'step', NULL, '{"rateLimit":[1,2840184000000],"rateLimitKey":"api"}', '{"rules":[{"kind":"rate","key":"key:api","max":1,"windowMs":2840184000000}]}', NULL, NULL, '{"label":"within rate"}', '{"label":"within rate"}');
+INSERT INTO public.queuety_jobs VALUES (3, NULL, 0, 0, 0, 0, 6239231025595552, 1577836799198, 1577836799198, 0, NULL, NULL, 0, 0, 0, 3, 1, 'default', 'step', NULL, '{"dependsOn":[2]}', NULL, NULL, NULL, '{"label":"behind buried"}');
+INSERT INTO public.queuety_jobs VALUES (8, 8148212122657856, 0, 0, 0, 0, 8148212122657856, 1577836799274, 1577836799274, 0, 1, NULL, 0, 512, 0, 3, 0, 'paused', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"member paused"}');
+INSERT INTO public.queuety_jobs VALUES (10, 6239231025595554, 108674470635305, 108674470635305, 0, 0, 6239231025595554, 1577836799280, 1577836799280, 0, NULL, NULL, 0, 256, 0, 3, 0, 'default', 'step', NULL, '{"rateLimit":[1,2840184000000],"rateLimitKey":"api"}', '{"rules":[{"kind":"rate","key":"key:api","max":1,"windowMs":2840184000000}]}', NULL, NULL, '{"label":"over rate"}');
+INSERT INTO public.queuety_jobs VALUES (4, -1, 1577840399368, 0, 0, 0, 3840030841029888, 1577836799205, 1577840399368, 1577836799332, NULL, NULL, 0, 8, 1, 3, 0, 'default', 'fail', NULL, '{"backoff":[3600000]}', NULL, '[{"attempt":1,"at":1577836799368,"name":"RangeError","message":"Out of stock","stack":"RangeError: Out of stock"}]', NULL, '{"label":"retrying"}');
+INSERT INTO public.queuety_jobs VALUES (12, NULL, 0, 0, 0, 0, 6239231025595552, 1577836799558, 1577836799558, 0, NULL, NULL, 0, 0, 0, 3, 1, 'default', 'step', NULL, '{"dependsOn":[11]}', NULL, NULL, NULL, '{"label":"behind processing"}');
+INSERT INTO public.queuety_jobs VALUES (11, NULL, 2440131671687887, 2440131671687887, 2363525480949946, 2372141962652428, 1501634609654978, 1577836799491, 1577836799491, 1577836799515, NULL, 4113996386213113, 0, 1280, 1, 3, 0, 'default', 'hold', NULL, '{"concurrencyGroup":"tenant","concurrencyLimit":1}', '{"rules":[{"kind":"concurrency","key":"group:tenant","max":1}],"group":"tenant"}', NULL, '{"done":40}', '{"label":"processing"}');
+INSERT INTO public.queuety_jobs VALUES (13, 6239231025595554, 2440131671687887, 2440131671687887, 0, 0, 6239231025595554, 1577836799573, 1577836799573, 0, NULL, 4113996386213113, 0, 256, 0, 3, 0, 'default', 'step', NULL, '{"concurrencyGroup":"tenant","concurrencyLimit":1}', '{"rules":[{"kind":"concurrency","key":"group:tenant","max":1}],"group":"tenant"}', NULL, NULL, '{"label":"same group"}');
+INSERT INTO public.queuety_jobs VALUES (14, 1246019189111712, 0, 0, 0, 0, 1246019189111712, 1577836799582, 1577836799582, 0, NULL, NULL, 0, 0, 0, 3, 0, 'idle', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"low"}');
+INSERT INTO public.queuety_jobs VALUES (15, 1246019189111736, 0, 0, 0, 0, 1246019189111736, 1577836799585, 1577836799585, 0, NULL, NULL, 3, 0, 0, 3, 0, 'idle', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"urgent"}');
+INSERT INTO public.queuety_jobs VALUES (16, 1246019189111712, 0, 0, 0, 0, 1246019189111712, 1577836799607, 1577836799607, 0, NULL, NULL, 0, 128, 0, 3, 0, 'idle', 'step', '0uQ42PUA-wjkzgi83V_WkLjn', NULL, NULL, NULL, NULL, '{"label":"unique"}');
+INSERT INTO public.queuety_jobs VALUES (17, -1, 4639074042801, 0, 0, 0, 6239231025595552, 1577836799616, 4639074042801, 0, NULL, NULL, 0, 0, 0, 3, 0, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"delayed"}');
+INSERT INTO public.queuety_jobs VALUES (18, 1501837200864899, 0, 0, 0, 0, 1501837200864899, 1577836799618, 1577836799618, 0, NULL, NULL, 0, 16387, 0, NULL, 0, 'default', 'elsewhere', NULL, NULL, NULL, NULL, NULL, '{"label":"unresolved"}');
 INSERT INTO public.queuety_keys VALUES ('0uQ42PUA-wjkzgi83V_WkLjn', 16);
 INSERT INTO public.queuety_locks VALUES (0);
 INSERT INTO public.queuety_locks VALUES (1);
@@ -244,15 +244,15 @@ INSERT INTO public.queuety_locks VALUES (60);
 INSERT INTO public.queuety_locks VALUES (61);
 INSERT INTO public.queuety_locks VALUES (62);
 INSERT INTO public.queuety_locks VALUES (63);
-INSERT INTO public.queuety_migrations VALUES (1, 1577836798390);
+INSERT INTO public.queuety_migrations VALUES (1, 1577836799153);
 INSERT INTO public.queuety_pauses VALUES (2949567813056282, 'paused');
-INSERT INTO public.queuety_schedules VALUES (759372195498518, 1577840399357, NULL, 0, 'hourly', 'step', '{"cron":null,"everyMs":3600000,"timezone":"UTC","overlap":"skip","catchUp":"latest"}', '{}', '{"label":"tick"}');
+INSERT INTO public.queuety_schedules VALUES (759372195498518, 1577840399623, NULL, 0, 'hourly', 'step', '{"cron":null,"everyMs":3600000,"timezone":"UTC","overlap":"skip","catchUp":"latest"}', NULL, '{"label":"tick"}');
 INSERT INTO public.queuety_tallies VALUES (6, 0, '[["default","step",[3,0,1]],["default","fail",[0,1,0]]]');
-INSERT INTO public.queuety_tallies VALUES (7, 29981494, '[["step",[3,0,0,[0.96,4,1,11,1,12,1],[944.56,48,1,50,1,51,1]]],["fail",[0,2,1,[0.84,11,1,12,1],[704.06,50,1,51,1]]]]');
-INSERT INTO public.queuety_tombstones VALUES (6, 1577836798579);
-INSERT INTO public.queuety_usage VALUES (-2865881451754090, 3606724493271815, 1, 1577836798916, 4639073687007, 2840184000000, '["rate","key:api",1]');
-INSERT INTO public.queuety_usage VALUES (11, 3148382211255982, 1, 1577836799179, NULL, NULL, '["concurrency","group:tenant",1]');
-INSERT INTO public.queuety_workers VALUES (2590207125757563, 1577836799131, 1577836799131, 1577836829131, 0, '{"host":"worker","pid":29484,"queues":["default"],"concurrency":10,"handlers":["queuety:callback:BatchFinished","step","fail","hold"],"schedules":[]}');
+INSERT INTO public.queuety_tallies VALUES (7, 29981500, '[["step",[3,0,0,[0.93,2,1,12,2],[314.52,41,1,42,1,46,1]]],["fail",[0,2,1,[0.83,11,1,12,1],[278.16,45,2]]]]');
+INSERT INTO public.queuety_tombstones VALUES (6, 1577836799245);
+INSERT INTO public.queuety_usage VALUES (-1340458918236660, 3606724493271815, 1, 1577836799377, 4639074042562, 2840184000000, '["rate","key:api",1]');
+INSERT INTO public.queuety_usage VALUES (11, 3148382211255982, 1, 1577836799512, NULL, NULL, '["concurrency","group:tenant",1]');
+INSERT INTO public.queuety_workers VALUES (2363525480949946, 1577836799497, 1577836799497, 1577836829497, 0, '{"host":"worker","pid":1969,"queues":["default"],"concurrency":10,"handlers":["queuety:callback:BatchFinished","step","fail","hold"],"schedules":[]}');
 SELECT pg_catalog.setval('public.queuety_batches_id_seq', 1, true);
 SELECT pg_catalog.setval('public.queuety_edges_id_seq', 2, true);
 SELECT pg_catalog.setval('public.queuety_jobs_id_seq', 18, true);

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { chromium } from 'playwright-core';
 import { onEngines } from '../support/database.js';
 import { until, untilStatus } from '../support/waiting.js';
@@ -15,8 +15,10 @@ function findChromium() {
   return found;
 }
 
-// What happens in the browser does not depend on the engine.
-onEngines('sqlite').describe('in a browser', () => {
+// The click-through runs on every engine. The rest is about the browser alone.
+const once = onEngines('sqlite').test;
+
+describe('in a browser', () => {
   let browser;
   const problems = [];
 
@@ -81,7 +83,7 @@ onEngines('sqlite').describe('in a browser', () => {
     }
   });
 
-  test('filters, walks the rows and retries them all, by keyboard alone', async () => {
+  once('filters, walks the rows and retries them all, by keyboard alone', async () => {
     const { queuety, worker, url } = await serve();
     const ids = await queuety.batch(['a', 'a', 'b'].map((queue) => ({ handler: 'bury', payload: 'no', queue })));
     await worker.flush();
@@ -102,7 +104,7 @@ onEngines('sqlite').describe('in a browser', () => {
     expect(await queuety.stats()).toMatchObject({ pending: 2, buried: 1 });
   });
 
-  test('refreshes by itself, keeps the focus and a half-typed filter, and says when it cannot', async () => {
+  once('refreshes by itself, keeps the focus and a half-typed filter, and says when it cannot', async () => {
     const { queuety, url, server } = await serve();
     const [gone, kept] = await queuety.batch([{ handler: 'echo' }, { handler: 'echo' }]);
     const { page, see, press } = await visit(`${url}jobs`);
@@ -122,7 +124,7 @@ onEngines('sqlite').describe('in a browser', () => {
     await see('Frozen');
   });
 
-  test('says when a guard refuses a change', async () => {
+  once('says when a guard refuses a change', async () => {
     const readers = { canActivate: (context) => context.switchToHttp().getRequest().method === 'GET' };
     const { queuety, url } = await mount('express', { dashboard: { guards: [readers] } });
     await queuety.dispatch('echo');
@@ -131,7 +133,7 @@ onEngines('sqlite').describe('in a browser', () => {
     await see('The app refused this.');
   });
 
-  test('follows the colour scheme until it is switched, and fits a phone', async () => {
+  once('follows the colour scheme until it is switched, and fits a phone', async () => {
     const { queuety, worker, url } = await serve();
     const id = await queuety.dispatch('bury', 'x'.repeat(999)).onQueue('q'.repeat(255));
     await worker.flush();
@@ -147,7 +149,7 @@ onEngines('sqlite').describe('in a browser', () => {
     expect(await isDark()).toBe(false);
   });
 
-  test("another origin's script is refused, even where the app allows every origin", async () => {
+  once("another origin's script is refused, even where the app allows every origin", async () => {
     const { queuety, url } = await mount('express', { nest: { cors: { origin: true, credentials: true } } });
     const id = await queuety.dispatch('echo', 'a secret');
     // The same app under its other name is another site, and its 404 page has no policy of ours.

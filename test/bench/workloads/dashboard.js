@@ -3,10 +3,10 @@ import { bootApp } from '../support/app.js';
 import { fillForReading, timeEach } from './reads.js';
 
 const ROOT = '/queuety';
-const MOST_PAGES = 40;
+const MOST_PAGES = 60;
 
-/** Where the crawl starts. Add any address that a page loads from a script, since only links are followed. */
-const ENTRY_PATHS = [ROOT];
+/** Where the crawl starts: the overview, and the filters that only the form leads to. */
+const ENTRY_PATHS = ['', '/jobs?group=absent', '/jobs?batchId=1', '/jobs?handler=absent'].map((path) => ROOT + path);
 
 class AllowAll {
   canActivate() {
@@ -21,16 +21,16 @@ export async function dashboard(context) {
   const { app } = await bootApp(context.database, { imports, http: true });
 
   const pages = await crawl(await app.getUrl());
-  if (pages.size < 2) throw new Error(`${ROOT} links to no other page. List the pages' addresses in ENTRY_PATHS.`);
+  if (!pages.has(`${ROOT}/jobs/N`)) throw new Error("The crawl did not reach a job's page. Raise MOST_PAGES.");
   return timeEach(context, Object.fromEntries([...pages].map(([shape, url]) => [shape, () => load(url)])));
 }
 
-/** One address for each shape of link: those that differ only in a number are the same page. */
+/** One address for each shape of link: those that differ only in an id are the same page. */
 async function crawl(origin) {
   const pages = new Map();
   const add = (url) => {
-    const shape = `${url.pathname}${url.search}`.replace(/\d+/g, 'N');
-    const isPage = url.origin === origin && url.pathname.startsWith(ROOT) && !/\.\w+$/.test(url.pathname);
+    const shape = `${url.pathname}${url.search}`.replace(/\d+\b/g, 'N');
+    const isPage = url.origin === origin && url.pathname.startsWith(ROOT);
     if (isPage && !pages.has(shape) && pages.size < MOST_PAGES) pages.set(shape, url);
   };
 

@@ -1,5 +1,5 @@
 import { peakRate, peakUse } from '../support/measures.js';
-import { LIMITS, TICK_MS } from './workload.js';
+import { handlers, LIMITS, TICK_MS } from './workload.js';
 
 // Each check takes the evidence of a run, and gives a `summary` and a list of `violations`.
 
@@ -26,10 +26,9 @@ export function tally(names) {
 
 /** The faults that reached a run's process between its start and the writing of its outcome. */
 function faultsDuring(run, faults) {
-  const settledAt = run.end ? run.end.at + UNWRITTEN_MS : Infinity;
   const outages = faults.filter(({ process }) => !process || process === run.by);
   // An outage puts the write off, and so leaves it open to the next fault.
-  let until = settledAt;
+  let until = run.end ? run.end.at + UNWRITTEN_MS : Infinity;
   return outages
     .toSorted((a, b) => a.from - b.from)
     .filter(({ from, to }) => {
@@ -50,7 +49,7 @@ function nothingIsLost({ wanted, journal, jobs, runs, stats }) {
   if (acknowledged.length !== wanted) violations.push(`${acknowledged.length} of ${wanted} jobs were acknowledged`);
   for (const { id, handler, status } of jobs)
     if (status !== (handler === 'doomed' ? 'buried' : 'completed')) violations.push(`job ${id} ended ${status}`);
-  const produced = jobs.filter(({ handler }) => ['plain', 'effect', 'flaky', 'doomed'].includes(handler));
+  const produced = jobs.filter(({ handler, payload }) => handler in handlers && payload?.key);
   for (const [key, copies] of groupBy(produced, ({ payload }) => payload.key))
     if (copies.length > 1) violations.push(`${key} is stored ${copies.length} times`);
   for (const [status, listed] of groupBy(jobs, ({ status }) => status))
@@ -78,7 +77,7 @@ function onlyOwnersWrite({ jobs, runs }) {
     );
   const lastAttempts = new Map(completed.map(({ id, attempts }) => [id, attempts]));
   const late = runs.filter(({ id, attempt, end }) => end && !end.error && attempt < lastAttempts.get(id));
-  return { summary: `${late.length} results came from attempts that were lost`, violations };
+  return { summary: `late results from lost attempts: ${late.length}`, violations };
 }
 
 function causeOfRepeat(run, faults) {

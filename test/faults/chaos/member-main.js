@@ -6,6 +6,8 @@ import { randomStream } from './random.js';
 import { drawJob, handlers } from './workload.js';
 
 const ROUND_MS = 100;
+/** Enough for the workers to claim far ahead and to complete in bulk. */
+const BURST_SIZE = 900;
 
 const setup = JSON.parse(process.argv[2]);
 const journal = new Journal(setup.journal, setup.name);
@@ -30,21 +32,23 @@ serve({
     ({ queuety } = tools);
   },
 
-  /** Dispatches at a steady pace, some jobs alone and some in batches, until `count` have been acknowledged. */
+  /** Dispatches at a steady pace, alone, in small batches and in bursts, until `count` jobs have been acknowledged. */
   async produce({ count, seed, jobsPerSecond, share }) {
     const random = randomStream(seed, setup.name);
     const perRound = Math.ceil((jobsPerSecond * share * ROUND_MS) / 1000);
+    const burst = [];
     for (let [drawn, left] = [0, count]; left > 0;) {
       const pace = sleep(ROUND_MS);
-      const items = Array.from({ length: Math.min(perRound, left) }, () =>
-        drawJob(random, { key: `${setup.name} ${drawn++}`, jobsPerSecond }),
-      );
-      const alone = items.filter((item, index) => index % 2 === 0 && !item.payload.limits);
-      const together = items.filter((item) => !alone.includes(item));
-      const sent = [
-        acknowledge(together, queuety.batch(together)),
-        ...alone.map((item) => acknowledge([item], queuety.dispatch(item.handler, item.payload))),
-      ];
+      const [sent, limited] = [[], []];
+      for (let room = Math.min(perRound, left - burst.length); room > 0; room--) {
+        const item = drawJob(random, { key: `${setup.name} ${drawn++}`, jobsPerSecond });
+        if (item.payload.limits) limited.push(item);
+        else if (item.handler === 'plain' && drawn % 4 > 0) burst.push(item);
+        else sent.push(acknowledge([item], queuety.dispatch(item.handler, item.payload)));
+      }
+      const isBurstDue = burst.length >= Math.min(BURST_SIZE, left - sent.length - limited.length);
+      for (const items of [limited, isBurstDue ? burst.splice(0) : []])
+        if (items.length > 0) sent.push(acknowledge(items, queuety.batch(items)));
       for (const acknowledged of await Promise.all(sent)) left -= acknowledged;
       await pace;
     }

@@ -17,7 +17,7 @@ export const WORKER = { concurrency: 20, lease: LEASE_MS / 1000, shutdownGrace: 
 const KINDS = [
   { perSecond: 30, make: () => ({ handler: 'effect' }) },
   { perSecond: 4, make: (random) => ({ handler: 'effect', ms: random.between(500, 3_000) }) },
-  { perSecond: 4, make: (random) => ({ handler: 'plain', ms: random.between(500, 3_000) }) },
+  { perSecond: 4, make: (random) => ({ handler: 'slow', ms: random.between(500, 3_000) }) },
   { perSecond: 5, make: () => ({ handler: 'flaky' }) },
   { perSecond: 2, make: () => ({ handler: 'doomed' }) },
   {
@@ -38,7 +38,7 @@ const KINDS = [
   {
     perSecond: 8,
     make: (random) => ({
-      handler: 'plain',
+      handler: 'slow',
       ms: random.between(50, 200),
       limits: { concurrencyGroup: 'budgeted', costUnits: random.between(1, 4) },
     }),
@@ -54,9 +54,10 @@ export function drawJob(random, { key, jobsPerSecond }) {
 }
 
 // These ignore their signal, so that only the queue's own checks stand between a lost attempt and its outcome.
-// Each result says which attempt made it.
+// A result says which attempt made it. Plain jobs have none, so that they are completed in bulk.
 export const handlers = {
-  plain: { handle: ({ ms }, { attempt }) => (ms ? sleep(ms, attempt) : attempt) },
+  plain: { handle: () => undefined },
+  slow: { handle: ({ ms }, { attempt }) => sleep(ms, attempt) },
   tick: { handle: (payload, { attempt }) => attempt },
   effect: {
     async handle({ ms }, job) {

@@ -125,6 +125,41 @@ onEngines('postgres', 'mysql').describe(`on ${engine}`, () => {
   });
 });
 
+onEngines('postgres').describe('on postgres', () => {
+  const fields = 'SFATAL\0C57P01\0Mterminating connection due to administrator command\0\0';
+  const shutdownNotice = Buffer.from(`E\0\0\0${String.fromCharCode(fields.length + 4)}${fields}`);
+
+  clusterTest('a server that shuts down as connections open does not end the process', async (cluster) => {
+    const proxy = await cluster.proxy();
+    const worker = await cluster.worker({ url: proxy.url });
+    const id = await cluster.queuety.dispatch('hold').backoff([0]);
+    await cluster.seen('start');
+    let isShuttingDown = true;
+    const dismissNext = () =>
+      proxy.beforeReply(
+        ({ replies }) => isShuttingDown && replies.includes('server_version\0'),
+        (connection) => {
+          connection.lastWords = shutdownNotice;
+          dismissNext();
+        },
+      );
+    dismissNext();
+    proxy.cut();
+    proxy.restore();
+
+    // First the queue's own connections meet it, and then the app's.
+    expect(await worker.call('health')).toMatchObject({ healthy: false });
+    await cluster.seen('log', { level: 'error' });
+    await worker.call('release', id, 'commit');
+    expect(await cluster.seen('end')).toHaveProperty('error');
+    isShuttingDown = false;
+    await cluster.seen('start', { id }, 2);
+    await worker.call('release', id, 'commit');
+    await cluster.status(id, 'completed');
+    expect(await cluster.notes()).toEqual([worker.name]);
+  });
+});
+
 onEngines('sqlite').describe('on sqlite', () => {
   clusterTest('a file that is locked for two leases costs no worker its jobs', async (cluster) => {
     const { queuety, dataSource } = cluster;

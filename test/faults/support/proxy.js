@@ -39,6 +39,7 @@ export class FaultyProxy {
   /**
    * Calls `act(connection)` just before passing on the first reply that `matches({ request, replies })`: the last thing that its
    * connection sent, and all that it has been sent since this call. Resolves afterwards.
+   * `act` may `swallow()` the connection, or set `lastWords` to close it with those bytes in the reply's packet.
    */
   beforeReply(matches, act) {
     return new Promise(
@@ -59,7 +60,7 @@ export class FaultyProxy {
       client.destroy();
       server.destroy();
     };
-    const link = { isSilent: false, request: '', close, swallow: () => (link.isSilent = true) };
+    const link = { isSilent: false, request: '', close, lastWords: null, swallow: () => (link.isSilent = true) };
     this.#links.add(link);
     client.on('data', (chunk) => {
       link.request = chunk;
@@ -67,7 +68,9 @@ export class FaultyProxy {
     });
     server.on('data', (chunk) => {
       this.#inspect(link, chunk);
-      if (!link.isSilent && !client.destroyed) client.write(chunk);
+      if (link.isSilent || !client.writable) return;
+      if (link.lastWords) client.end(Buffer.concat([chunk, link.lastWords]), close);
+      else client.write(chunk);
     });
     for (const [from, to] of [
       [client, server],

@@ -79,9 +79,9 @@ test("a schedule follows the code as it is changed and removed, and another app'
   const other = await boot({ providers: [reports({ every: '1h', name: 'other', payload: 'other' }, othersCalls)] });
   const deploy = async (...providers) => {
     const app = await boot({ tables: other.tables, providers });
-    await Promise.all([app.worker.flush(), other.worker.flush()]);
+    for (const { worker } of [other, app]) await worker.flush();
     await rewind(app, 24);
-    await Promise.all([app.worker.flush(), other.worker.flush()]);
+    for (const { worker } of [other, app]) await worker.flush();
     await app.close();
   };
   await deploy(reports({ every: '1h', payload: 'first' }, calls));

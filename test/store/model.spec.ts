@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { boot } from '../support/app.js';
-import { fail } from '../support/jobs.js';
+import { fail, succeed } from '../support/jobs.js';
 import { Model } from './model.js';
 
 const failures = fc.constantFrom(0, 0, 1, 2);
@@ -124,7 +124,7 @@ test('random sequences of operations agree with the model, and strand nothing', 
     }
   }
   const { queuety, worker } = await boot({
-    handlers: { work: (failures, job) => job.attempt <= failures && fail() },
+    handlers: { work: (failures, job) => (job.attempt <= failures ? fail() : job.id % 2 && job.commit(succeed)) },
     providers: [Report],
     options: { maxAttempts: 1 },
   });

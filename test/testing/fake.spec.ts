@@ -90,3 +90,20 @@ test('a real app that starts later takes the static dispatches back', async () =
   await Import.dispatch(1);
   expect([fake.dispatched(), await queuety.stats()]).toMatchObject([[], { pending: 1 }]);
 });
+
+test('an app that registers handlers and schedules boots with it', async () => {
+  @Injectable()
+  class Setup {
+    constructor(private readonly queuety: QueuetyService) {}
+    async onModuleInit() {
+      this.queuety.register('tidy', fail);
+      await this.queuety.schedule('nightly', { handler: 'tidy', cron: '0 3 * * *' });
+      await this.queuety.dispatch('tidy');
+    }
+  }
+  const app = await Test.createTestingModule({
+    providers: [Setup, { provide: QueuetyService, useClass: QueuetyFake }],
+  }).compile();
+  await app.init();
+  expect(app.get(QueuetyService).dispatched()).toMatchObject([{ handler: 'tidy' }]);
+});

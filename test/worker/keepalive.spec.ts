@@ -85,3 +85,15 @@ test('with keepalive off, it is never called', async () => {
   await sleep(700);
   expect(calls).toEqual([]);
 });
+
+test.each(['runOnce', 'flush'])('%s() renews too', async (run) => {
+  const { queuety, worker, held, calls } = await bootLeased(async () => undefined);
+  await worker.stop();
+  await queuety.dispatch('leased');
+  const working = worker[run]();
+  await until(() => calls.length > 0);
+  const [{ lastSeenAt }] = await queuety.workers();
+  await until(async () => (await queuety.workers())[0].lastSeenAt > lastSeenAt);
+  held.releaseAll();
+  expect(Number(await working)).toBe(1);
+});

@@ -32,7 +32,7 @@ describe('the tarball', () => {
       .trim()
       .replaceAll(/^package\//gm, '')
       .split('\n');
-    const isBuilt = (file) => /^dist\/(esm|cjs)\/.+\.(js|d\.ts)$/.test(file) && !/\.(spec|test)\./.test(file);
+    const isBuilt = (file) => /^dist\/(esm|cjs)\/.+\.(c?js|d\.c?ts)$/.test(file) && !/\.(spec|test)\./.test(file);
     assert.deepEqual(files.filter((file) => !isBuilt(file)).sort(), [
       'LICENSE',
       'README.md',

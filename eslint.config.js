@@ -40,7 +40,7 @@ export default defineConfig(
   { ignores: ['**/dist', '**/node_modules', 'coverage'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ['**/*.ts'], extends: [ts.configs.recommended] },
+  { files: ['**/*.{ts,cts}'], extends: [ts.configs.recommended] },
   {
     files: ['lib/**/*.ts', 'sample/**/*.ts'],
     ignores: ['**/*.spec.ts'],

@@ -6,9 +6,10 @@ export default {
     '^nestjs-queuety$': '<rootDir>/lib/index.ts',
     '^nestjs-queuety/(testing|dashboard)$': '<rootDir>/lib/$1/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
+    '/optional-peers\\.cjs$': '<rootDir>/lib/telemetry/optional-peers.cts',
   },
   transform: {
-    '\\.ts$': ['ts-jest', { useESM: true, tsconfig: '<rootDir>/test/tsconfig.json' }],
+    '\\.c?ts$': ['ts-jest', { useESM: true, tsconfig: '<rootDir>/test/tsconfig.json' }],
   },
   testTimeout: 60_000,
   // Most tests wait for a database or a process, not for the processor.

@@ -76,9 +76,9 @@ export class Runtime {
       scheduler.declared();
       subscribeListeners(this.registry.providers, this.events);
       await store.open();
-      this.telemetry.tracer = await loadTracer();
+      this.telemetry.tracer = loadTracer();
       if (!this.settings.prometheus) return;
-      const metrics = await registerMetrics(this.settings.prometheus, async () => (await inspector.overview()).queues);
+      const metrics = registerMetrics(this.settings.prometheus, async () => (await inspector.overview()).queues);
       ({ observe: this.telemetry.observe, remove: this.removeMetrics } = metrics);
     }));
   }

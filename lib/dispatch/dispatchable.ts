@@ -1,5 +1,6 @@
 import { ambient } from '../handlers/ambient.js';
 import type { HandlerConfig } from '../handlers/handler.js';
+import type { Duration } from '../job/duration.js';
 import { QueuetyError } from '../job/errors.js';
 import type { JobContext, Middleware } from '../job/job-context.js';
 import { type JobItem, requestJob } from './job-request.js';
@@ -24,12 +25,13 @@ function runningApp(type: { name: string }): Producer {
 
 /** A job class may set these as fields or getters. They are configuration, and no part of the payload. */
 // eslint-disable-next-line @typescript-eslint/no-unsafe-declaration-merging -- optional members only
-export interface Dispatchable extends Omit<HandlerConfig, 'backoff' | 'priority'> {
+export interface Dispatchable extends Omit<HandlerConfig, 'backoff' | 'priority' | 'timeout'> {
   /** How many times the job may run. Wins even over `maxAttempts()` on the dispatch. */
   tries?: number;
-  // A field's type is inferred as `string` or `number`, so these two are checked at dispatch instead.
+  // A field's type is inferred as `string`, `number` or `boolean`, so these are checked at dispatch instead.
   backoff?: HandlerConfig['backoff'] | (string & {});
   priority?: number;
+  timeout?: Duration | boolean;
   /** Runs at least once each time that the job is buried. */
   failed?(error: Error): unknown;
   /** Wraps each attempt, inside the module's middleware. */

@@ -53,7 +53,15 @@ type WithPayload<Target> = { handler: Target } & (undefined extends PayloadOf<Ta
 type Named<Name = JobName> = Name extends string ? WithPayload<Name> : never;
 
 /** One job of a `batch()`, a chain or a tracked batch. */
-export type JobItem = JobInstance | (ItemOptions & (Named | { handler: HandlerClass; payload?: unknown }));
+export type JobItem = NamedItem | (ItemOptions & { handler: HandlerClass; payload?: unknown });
+export type NamedItem = JobInstance | (ItemOptions & Named);
+
+/** A list of jobs, in which an item that names its handler by class must have that class's payload. */
+export type JobItems<Items extends readonly JobItem[]> = Items & {
+  [Index in keyof Items]: Items[Index] extends { handler: infer Type extends HandlerClass }
+    ? WithPayload<Type>
+    : unknown;
+};
 
 const UNIQUE_PARSERS = { key: parseKey, while: oneOf(['pending']), replace: parseBoolean };
 

@@ -1,6 +1,13 @@
 import { ambient } from '../handlers/ambient.js';
 import type { HandlerClass, JobName, PayloadArgument } from '../handlers/handler.js';
-import { type JobInstance, type JobItem, requestJob, requestJobs } from './job-request.js';
+import {
+  type JobInstance,
+  type JobItem,
+  type JobItems,
+  type NamedItem,
+  requestJob,
+  requestJobs,
+} from './job-request.js';
 import type { Outbox } from './outbox.js';
 import { PendingBatch } from './pending-batch.js';
 import { PendingChain } from './pending-chain.js';
@@ -31,17 +38,23 @@ export abstract class Producer {
   }
 
   /** Stores many jobs, all or none, and gives their ids in order. */
-  batch(jobs: readonly JobItem[]): PendingJobs {
+  batch(jobs: readonly NamedItem[]): PendingJobs;
+  batch<Items extends readonly JobItem[] | []>(jobs: JobItems<Items>): PendingJobs;
+  batch(jobs: unknown): PendingJobs {
     return new PendingJobs(this.outbox, () => requestJobs(jobs, this.outbox, 'batch()'));
   }
 
   /** Builds a chain, in which each job waits until the one before it has completed. */
-  chain(jobs: readonly JobItem[]): PendingChain {
+  chain(jobs: readonly NamedItem[]): PendingChain;
+  chain<Items extends readonly JobItem[] | []>(jobs: JobItems<Items>): PendingChain;
+  chain(jobs: unknown): PendingChain {
     return new PendingChain(this.outbox, () => ({ requests: requestJobs(jobs, this.outbox, 'chain()') }));
   }
 
   /** Builds a tracked batch, which has progress and callbacks. */
-  createBatch(jobs: readonly JobItem[]): PendingBatch {
+  createBatch(jobs: readonly NamedItem[]): PendingBatch;
+  createBatch<Items extends readonly JobItem[] | []>(jobs: JobItems<Items>): PendingBatch;
+  createBatch(jobs: unknown): PendingBatch {
     return new PendingBatch(this.outbox, () => ({
       requests: requestJobs(jobs, this.outbox, 'createBatch()'),
       allowFailures: false,

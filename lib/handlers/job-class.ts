@@ -124,7 +124,7 @@ function construct(type: Class): Fields {
   }
 }
 
-/** Gives a job that was dispatched by name the settings that an instance would have brought. */
+/** Gives a job that was dispatched by name the settings and field defaults that an instance would have brought. */
 export function completeFromClass(type: Class, job: OpenJob): OpenJob {
   let blank: object;
   try {
@@ -133,9 +133,9 @@ export function completeFromClass(type: Class, job: OpenJob): OpenJob {
     // Its constructor needs its arguments, so only its getters can be read.
     blank = Object.create(type.prototype as object) as object;
   }
-  const { settings, tries, options } = takeApart(fill(blank, type, decode(job.payload)));
+  const { payload, settings, tries, options } = takeApart(fill(blank, type, decode(job.payload)));
   return {
-    payload: job.payload,
+    payload: encode(payload, Infinity, type.name),
     queue: job.queue ?? settings.queue,
     priority: job.priority ?? settings.priority,
     maxAttempts: tries ?? job.maxAttempts ?? settings.maxAttempts,

@@ -44,6 +44,11 @@ export class Providers {
     return [...found.values()];
   }
 
+  /** As `all`, with each provider once: under the class that it was made from, which inherits its token's methods. */
+  distinct(): Provider[] {
+    return [...new Map(this.all().map((provider) => [provider.supply, provider])).values()];
+  }
+
   /** The provider under this token, if there is one. */
   find<T>(token: unknown): Supplier<T> | undefined {
     if (!this.suppliers.has(token)) {

@@ -11,10 +11,16 @@ export interface ErrorRecord {
 const MAX_MESSAGE_CHARS = 4_000;
 const MAX_STACK_CHARS = 8_000;
 
+/** Errors from another realm, or from a native module, are no instances of this realm's `Error`. */
+function isErrorLike(value: unknown): value is Error {
+  const { name, message } = (value ?? {}) as Partial<Error>;
+  return types.isNativeError(value) || (typeof name === 'string' && typeof message === 'string');
+}
+
 /** Describes anything that can be thrown. Never throws, even on a value whose getters do. */
 export function recordError(thrown: unknown): ErrorRecord {
   try {
-    if (!types.isNativeError(thrown) && !(thrown instanceof Error)) {
+    if (!isErrorLike(thrown)) {
       const message = typeof thrown === 'string' && thrown ? thrown : `Thrown value: ${inspect(thrown)}`;
       return { name: 'Error', message: message.slice(0, MAX_MESSAGE_CHARS), stack: null };
     }

@@ -25,7 +25,7 @@ export class Scheduler {
   declared(): string[] {
     if (!this.found) {
       this.found = new Map();
-      for (const provider of this.registry.providers.all())
+      for (const provider of this.registry.providers.distinct())
         if (!declarationOf(provider.type)?.isJobClass) this.discover(provider.type, provider);
       for (const type of jobClasses.values()) this.discover(type);
     }

@@ -37,6 +37,8 @@ export interface Database {
   readonly dialect: Dialect;
   /** Whether other processes' messages are arriving right now. */
   readonly isListening: boolean;
+  /** The app has one connection, so nothing can be written beside its open transaction. */
+  readonly sharesConnection?: boolean;
   /** No other process can reach it. */
   readonly isPrivate?: boolean;
 
@@ -46,6 +48,8 @@ export interface Database {
   join<T>(runner: QueryRunner, operation: () => Operation<T>): Promise<T>;
   /** Runs `work` in a new `READ COMMITTED` transaction on the app's data source. Rolls back as soon as `signal` fires. */
   transaction<T>(work: (manager: EntityManager) => Promise<T>, signal?: AbortSignal): Promise<T>;
+  /** Has the server end a transaction from `transaction()` if it sits idle this long, so a frozen process frees its locks. */
+  limitIdleTime?(runner: QueryRunner, limitMs: number): Promise<void>;
   /** Runs an operation on one of the app's connections, outside any transaction. */
   borrow<T>(operation: () => Operation<T>, purpose: 'read' | 'write'): Promise<T>;
   classify(error: unknown): Failure;

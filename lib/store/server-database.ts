@@ -5,7 +5,7 @@ import { QueuetyError } from '../job/errors.js';
 import { commitAfter } from './app-transaction.js';
 import { ConnectionPool, type Loan } from './connection-pool.js';
 import type { Failure, Purpose, RunOptions } from './database.js';
-import { BEGIN, BlockedError, type Operation, type Result } from './operation.js';
+import { BEGIN, BlockedError, execute, type Operation, type Result } from './operation.js';
 import { Sql } from './sql.js';
 
 const DEFAULT_DEADLINE_MS = 30_000;
@@ -21,6 +21,7 @@ const POOL_OF: Record<Purpose, keyof typeof POOL_SIZES> = {
 
 /** How long the server lets a transaction of ours sit idle, so that a frozen process cannot keep its locks. */
 export const IDLE_TRANSACTION_SECONDS = 5;
+const MAX_IDLE_SECONDS = 3_600;
 
 class NoAnswerError extends QueuetyError {}
 
@@ -37,6 +38,7 @@ type Send = (statement: Sql, begin?: string) => Promise<Result>;
 /** Runs operations on a database server. Each engine adds how its driver connects and sends. */
 export abstract class ServerDatabase<Connection> {
   private readonly pools = new Map<keyof typeof POOL_SIZES, ConnectionPool<Connection>>();
+  private readonly undoIdleLimit = new WeakMap<QueryRunner, Sql>();
   private closed = false;
 
   protected abstract readonly ownBracket: Bracket;
@@ -45,6 +47,8 @@ export abstract class ServerDatabase<Connection> {
 
   constructor(protected readonly dataSource: DataSource) {}
 
+  /** `undo` is needed where the setting outlasts the transaction. */
+  protected abstract idleLimit(seconds: number): { set: Sql; undo?: Sql };
   protected abstract poolOptions(size: number): DataSourceOptions;
   protected abstract lend(pool: DataSource): Promise<Loan<Connection>>;
   /** `state` says whose connection it is and, on our own, whether a transaction is open. */
@@ -87,8 +91,21 @@ export abstract class ServerDatabase<Connection> {
   transaction<T>(work: (manager: EntityManager) => Promise<T>, signal?: AbortSignal): Promise<T> {
     return this.withRunner(async (runner) => {
       await runner.startTransaction('READ COMMITTED');
-      return commitAfter(runner, () => work(runner.manager), signal);
+      try {
+        return await commitAfter(runner, () => work(runner.manager), signal);
+      } finally {
+        const undo = this.undoIdleLimit.get(runner);
+        if (undo) await this.join(runner, () => execute(undo)).catch(() => undefined);
+      }
     });
+  }
+
+  async limitIdleTime(runner: QueryRunner, limitMs: number): Promise<void> {
+    const { set, undo } = this.idleLimit(
+      Math.min(Math.max(Math.ceil(limitMs / 1000), IDLE_TRANSACTION_SECONDS), MAX_IDLE_SECONDS),
+    );
+    await this.join(runner, () => execute(set));
+    if (undo) this.undoIdleLimit.set(runner, undo);
   }
 
   borrow<T>(operation: () => Operation<T>): Promise<T> {
@@ -111,7 +128,10 @@ export abstract class ServerDatabase<Connection> {
 
   /** False where the app makes its own sockets or logins in code, which cannot be sent to a thread. */
   protected canConnectDirectly(): boolean {
-    const { stream, authPlugins } = (this.dataSource.options.extra ?? {}) as { stream?: unknown; authPlugins?: unknown };
+    const { stream, authPlugins } = (this.dataSource.options.extra ?? {}) as {
+      stream?: unknown;
+      authPlugins?: unknown;
+    };
     return !stream && !authPlugins;
   }
 

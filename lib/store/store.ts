@@ -57,7 +57,10 @@ export class Store {
     this.detached = options.detached;
     this.database = openDatabase(dataSource, options.tablePrefix);
     this.announcer = new Announcer(this.database);
-    this.transactions = new TransactionTracker(() => this.detached(() => this.database.transactionEnded?.()));
+    this.transactions = new TransactionTracker({
+      ended: () => this.detached(() => this.database.transactionEnded?.()),
+      dropped: () => (this.isOpen = false),
+    });
     dataSource.subscribers.push(this.transactions);
   }
 
@@ -91,8 +94,7 @@ export class Store {
           return this.publish(await this.database.run(() => this.perform(task), options));
         } catch (error) {
           const failure = this.database.classify(error);
-          // Tests often drop the schema under a running app.
-          if (failure === 'missing' && this.options.migrate && tries === 0) this.isOpen = false;
+          if (failure === 'missing' && this.options.migrate && tries === 0) await this.repair();
           else if (failure === 'conflict' && tries < MAX_CONFLICTS) await sleep(Math.random() * 2 * tries);
           else if (failure === 'blocked' && performance.now() - startedAt < (options.patienceMs ?? PATIENCE_MS))
             await sleep(Math.min(2 ** tries, 250));
@@ -105,7 +107,8 @@ export class Store {
   /** Runs a task in the app's open transaction, which cannot end until `check`, if given, and the task have. */
   join<T>(transaction: AppTransaction, task: Task<T>, check?: () => Promise<void> | void): Promise<T> {
     return transaction.enqueue(async () => {
-      await this.open();
+      if (this.isOpen || !this.database.sharesConnection) await this.open();
+      else await this.checkTables((operation) => this.database.join(transaction.runner, operation));
       await check?.();
       if (!transaction.isOpen) {
         throw new QueuetyError('The transaction ended before the job was sent. Await the dispatch inside it.');
@@ -116,10 +119,17 @@ export class Store {
     });
   }
 
-  private async checkTables(): Promise<void> {
+  private repair(): Promise<void> {
     const { database } = this;
-    if (await database.borrow(() => isCurrent(database.dialect), 'read')) return;
-    if (this.options.migrate) return database.borrow(() => migrateUp(database.dialect), 'write');
+    return (this.opening ??= database
+      .borrow(() => migrateUp(database.dialect, { repair: true }), 'write')
+      .finally(() => (this.opening = undefined)));
+  }
+
+  private async checkTables(run: Database['borrow'] = (...args) => this.database.borrow(...args)): Promise<void> {
+    const { database } = this;
+    if (await run(() => isCurrent(database.dialect), 'read')) return;
+    if (this.options.migrate) return run(() => migrateUp(database.dialect), 'write');
     throw new QueuetyError(
       `Queuety's tables (${this.options.tablePrefix}*) are missing or out of date, and migrate is false. Run \`queuety migrate\`, or add queuetyMigrations() to the app's migrations.`,
     );

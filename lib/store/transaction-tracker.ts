@@ -26,13 +26,18 @@ export class TransactionTracker implements EntitySubscriberInterface {
   /** By the runner's broadcaster, which is the same object through a proxy of the runner. */
   private readonly open = new WeakMap<object, AppTransaction>();
 
-  constructor(private readonly onEnded: () => void) {}
+  constructor(private readonly listener: { ended(): void; dropped(): void }) {}
 
   /** The transaction that is open on the runner. */
   of(runner: QueryRunner): AppTransaction {
     const transaction = this.open.get(runner.broadcaster) ?? new AppTransaction(runner);
     this.open.set(runner.broadcaster, transaction);
     return transaction;
+  }
+
+  /** Tests often drop the schema under a running app, and a statement that failed would end the caller's transaction. */
+  afterQuery({ query }: { query: string }): void {
+    if (query.startsWith('DROP TABLE')) this.listener.dropped();
   }
 
   beforeTransactionCommit({ queryRunner }: { queryRunner: QueryRunner }): Promise<unknown> | void {
@@ -57,7 +62,7 @@ export class TransactionTracker implements EntitySubscriberInterface {
     const transaction = this.open.get(runner.broadcaster);
     this.open.delete(runner.broadcaster);
     if (transaction) transaction.hasEnded = true;
-    this.onEnded();
+    this.listener.ended();
     return transaction?.onCommit ?? [];
   }
 }

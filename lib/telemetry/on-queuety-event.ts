@@ -28,13 +28,8 @@ export function OnQueuetyEvent(event: QueuetyEventName): MethodDecorator {
 }
 
 export function subscribeListeners(providers: Providers, events: JobEvents): void {
-  const subscribed = new Set<unknown>();
-  for (const { type, supply } of providers.all()) {
-    const listeners = listenersOf(type);
-    // One provider is found under both its token and its class where those differ.
-    if (listeners.length === 0 || subscribed.has(supply)) continue;
-    subscribed.add(supply);
-    for (const { name, method } of listeners) {
+  for (const { type, supply } of providers.distinct()) {
+    for (const { name, method } of listenersOf(type)) {
       events.on(name, (event) => {
         const { id, handler, queue, payload } = event.job;
         const listener = supply(inlineContext(handler, { id, queue, payload }));

@@ -5,6 +5,7 @@ import { parseBoolean, type Parser } from '../job/input.js';
 import { JobStatus } from '../job/job.js';
 import type { QueueInfo } from '../job/reports.js';
 import type { Telemetry } from '../job/telemetry.js';
+import { requirePromClient } from './optional-peers.cjs';
 
 /** A `Registry` from prom-client. */
 export interface PrometheusRegistry {
@@ -26,16 +27,14 @@ const NAMES = {
 const BUCKETS = [0.005, 0.025, 0.1, 0.5, 1, 5, 15, 60, 300, 1800];
 
 /** Registers the metrics. Gives what feeds them, and what removes them. */
-export async function registerMetrics(
+export function registerMetrics(
   target: true | PrometheusRegistry,
   readQueues: () => Promise<QueueInfo[]>,
-): Promise<{ observe: Telemetry['observe']; remove: () => void }> {
-  let client: typeof PromClient;
-  try {
-    client = await import('prom-client');
-  } catch (error) {
+): { observe: Telemetry['observe']; remove: () => void } {
+  const { loaded, error } = requirePromClient();
+  if (!loaded)
     throw new QueuetyError(`The prometheus option needs the prom-client package. Install it. ${errorLine(error)}`);
-  }
+  const client = loaded as typeof PromClient;
   const registry = target === true ? client.register : (target as PromClient.Registry);
   const registers = [registry];
   const labelNames = ['queue', 'handler'] as const;

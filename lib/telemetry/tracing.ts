@@ -1,18 +1,16 @@
 import type * as OpenTelemetry from '@opentelemetry/api';
 import type { TraceHeaders, Tracer } from '../job/telemetry.js';
+import { requireOpenTelemetry } from './optional-peers.cjs';
 
 /** Where `@opentelemetry/api` keeps what an SDK has registered. */
 const REGISTERED = Symbol.for('opentelemetry.js.api.1');
 
 /** A tracer, if the app has registered an OpenTelemetry tracer provider. Nothing is loaded otherwise. */
-export async function loadTracer(): Promise<Tracer | undefined> {
+export function loadTracer(): Tracer | undefined {
   if (!(globalThis as { [REGISTERED]?: { trace?: unknown } })[REGISTERED]?.trace) return undefined;
-  try {
-    return createTracer(await import('@opentelemetry/api'));
-  } catch {
-    // The provider came from an agent that has a copy of its own.
-    return undefined;
-  }
+  const api = requireOpenTelemetry() as typeof OpenTelemetry | undefined;
+  // It is missing where the provider came from an agent that has a copy of its own.
+  return api && createTracer(api);
 }
 
 function createTracer({

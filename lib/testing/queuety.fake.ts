@@ -80,6 +80,19 @@ export class QueuetyFake extends Producer {
     );
   }
 
+  /** Does nothing, since the fake runs no jobs. It lets an app that calls this at boot start. */
+  register(): void {}
+
+  /** Does nothing, as `register`. */
+  schedule(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  /** Does nothing, as `register`. */
+  unschedule(): Promise<boolean> {
+    return Promise.resolve(false);
+  }
+
   /** Forgets what has been recorded, and receives static dispatches again. */
   reset(): void {
     this.outbox = new FakeOutbox();

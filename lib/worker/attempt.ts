@@ -49,6 +49,8 @@ export class Attempt {
   /** Encoded. `undefined` until `progress()` is called. */
   progress?: string | null;
   commit?: 'open' | 'completing' | 'done';
+  /** The listeners of `started` have been told. */
+  isAnnounced?: boolean;
   endSpan?: (error?: Error) => void;
   private controller?: AbortController;
 

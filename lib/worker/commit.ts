@@ -21,7 +21,11 @@ export function stopError(kind: 'lost' | 'cancel'): Error {
 export async function commitAttempt<T>(
   attempt: Attempt,
   work: (manager: EntityManager) => T | Promise<T>,
-  { parts: { store, settings }, abort }: { parts: WorkerParts; abort: (kind: StopKind, error: Error) => void },
+  {
+    parts: { store, settings },
+    leaseMs,
+    abort,
+  }: { parts: WorkerParts; leaseMs: number; abort: (kind: StopKind, error: Error) => void },
 ): Promise<T> {
   const { signal } = attempt;
   signal.throwIfAborted();
@@ -31,6 +35,8 @@ export async function commitAttempt<T>(
 
   const complete = async (transaction: AppTransaction, value: T) => {
     attempt.commit = 'completing';
+    // From here on the transaction locks the job, which would keep it from being recovered.
+    await store.database.limitIdleTime?.(transaction.runner, leaseMs);
     const outcome = completion(attempt, value, { runMs: performance.now() - attempt.startedAt, settings });
     for (;;) {
       // A handler that blocked the event loop is past its deadline before any timer has said so.

@@ -17,9 +17,8 @@ export class Duties {
   }
 
   /** Runs the tasks of one duty on the worker's own connections. */
-  runner(duty: string, deadlineMs?: number): Runner {
-    return (task) =>
-      this.track(duty, () => this.store.run(task, { purpose: 'worker', deadlineMs, patienceMs: deadlineMs }));
+  runner(duty: string, deadlineMs?: number, patienceMs = deadlineMs): Runner {
+    return (task) => this.track(duty, () => this.store.run(task, { purpose: 'worker', deadlineMs, patienceMs }));
   }
 
   async track<T>(duty: string, work: () => Promise<T>): Promise<T> {

@@ -11,7 +11,7 @@ import { commitAttempt } from './commit.js';
 import type { DeadlineScheduler } from './deadline-scheduler.js';
 import { decodeRow, invoke } from './invoke.js';
 import { type Ending, outcomeOf } from './outcomes.js';
-import { reportEnd, reportStart } from './report.js';
+import { reportEnd } from './report.js';
 import type { WorkerSettings } from './worker-options.js';
 import { logger, type WorkerParts } from './worker-parts.js';
 
@@ -84,6 +84,7 @@ export class Executor implements AttemptHost {
   commit<T>(attempt: Attempt, work: (manager: EntityManager) => T | Promise<T>): Promise<T> {
     return commitAttempt(attempt, work, {
       parts: this.parts,
+      leaseMs: this.settings.leaseMs,
       abort: (kind, error) => this.abort(attempt, kind, error),
     });
   }
@@ -131,7 +132,7 @@ export class Executor implements AttemptHost {
       attempt.timeoutMs = Math.min(timeoutMs || Infinity, this.settings.maxTimeoutMs);
       this.scheduler.set(attempt.slot, (attempt.deadline = now + attempt.timeoutMs));
       // A scope of its own, so that a handler's `AsyncLocalStorage.enterWith()` does not reach the next job.
-      const result = new AsyncResource('QueuetyJob').runInAsyncScope(this.run, this, attempt);
+      const result = new AsyncResource('QueuetyJob').runInAsyncScope(invoke, undefined, attempt, this.parts);
       Promise.resolve(result).then(
         (value) => this.end(attempt, { value }),
         (thrown: unknown) => this.end(attempt, { thrown }),
@@ -140,11 +141,6 @@ export class Executor implements AttemptHost {
       this.end(attempt, { thrown });
     }
   }
-
-  private readonly run = (attempt: Attempt): unknown => {
-    reportStart(attempt, this.parts);
-    return invoke(attempt, this.parts);
-  };
 
   private timeOut(attempt: Attempt): void {
     this.abort(attempt, 'timeout', new TimeoutError(`The attempt timed out after ${showDuration(attempt.timeoutMs)}.`));
@@ -164,7 +160,7 @@ export class Executor implements AttemptHost {
     this.freeSlots.push(slot);
     this.scheduler.set(slot, Infinity);
     if (outcome) this.listener.outcome(outcome);
-    reportEnd(attempt, outcome, { runMs, telemetry: this.parts.telemetry });
+    reportEnd(attempt, outcome, { runMs, parts: this.parts });
     this.listener.ended(attempt, outcome);
     this.pump(now);
   }

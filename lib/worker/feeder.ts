@@ -139,7 +139,7 @@ export class Feeder extends Loop {
     board.endTurn(plan.routes[0]!.queue);
     // Where no wake-ups come from other processes, more work is most likely just after some was found.
     surveyor.ask('soon');
-    if (this.isStopping || !keepalive.owns(workerId)) {
+    if (!(await keepalive.stillOwns(workerId, claim.arrivedAt - claim.sentAt)) || this.isStopping) {
       executor.buffer.add(claim);
       executor.buffer.handBackAll();
     } else executor.accept(claim);

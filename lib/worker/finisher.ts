@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { groupBy } from '../job/collections.js';
 import { errorLine } from '../job/error-record.js';
 import type { Runner } from '../store/housekeeping.js';
 import { finishAttempts, type Outcome } from '../store/operations/finish.js';
@@ -94,7 +95,15 @@ export class Finisher extends Loop {
       this.defer(busy);
       logCompleted(group, busy);
     } catch (error) {
-      if (this.store.database.classify(error) !== 'refused') throw error;
+      const failure = this.store.database.classify(error);
+      if (failure === 'blocked') {
+        // A stalled process holds the row of a batch, which must not hold up jobs that are not in it.
+        const parts = groupBy(group, (outcome) => (outcome.kind === 'completed' ? outcome.batch_id : outcome.kind));
+        if (parts.size === 1) return this.defer(group);
+        for (const part of parts.values()) await this.write(part);
+        return;
+      }
+      if (failure !== 'refused') throw error;
       // One outcome that the database will not take must not keep the others from it.
       if (group.length === 1) return this.defer([withoutContent(group[0]!, error)]);
       const half = Math.ceil(group.length / 2);

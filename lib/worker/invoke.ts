@@ -9,6 +9,7 @@ import type { Middleware } from '../job/job-context.js';
 import type { JobOptions } from '../job/job-options.js';
 import { decode } from '../job/payload.js';
 import type { Attempt } from './attempt.js';
+import { reportStart } from './report.js';
 import type { WorkerParts } from './worker-parts.js';
 
 // The path from a claimed row to its handler, outermost first. A step that a job does not use costs it one test.
@@ -87,16 +88,21 @@ function wrapped(attempt: Attempt, target: Target, parts: WorkerParts): unknown 
   attempt.target = target;
   const own = target.middleware?.(payload);
   const shared = attempt.route.registration.isHook ? [] : parts.middleware;
-  if (shared.length === 0 && !own?.length) return target.handle(payload, context);
+  if (shared.length === 0 && !own?.length) return handled(attempt, target, parts);
 
   const step = async (index: number): Promise<unknown> => {
     const supplied: Middleware | Promise<Middleware> | undefined =
       index < shared.length ? shared[index]!(context) : own?.[index - shared.length];
-    if (index === shared.length + (own?.length ?? 0)) return await target.handle(payload, context);
+    if (index === shared.length + (own?.length ?? 0)) return await handled(attempt, target, parts);
     const middleware = supplied instanceof Promise ? await supplied : supplied;
     if (typeof middleware?.handle !== 'function')
       refuse(`Each middleware of '${context.handler}'`, 'an object with handle(job, next)', middleware);
     return await middleware.handle(context, () => step(index + 1));
   };
   return step(0);
+}
+
+function handled(attempt: Attempt, target: Target, parts: WorkerParts): unknown {
+  reportStart(attempt, parts);
+  return target.handle(attempt.payload, attempt.context);
 }

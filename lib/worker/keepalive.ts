@@ -60,6 +60,17 @@ export class Keepalive {
     return this.lease.isHeld && this.lease.id === workerId;
   }
 
+  /** A claim that took very long, as across a freeze, may have been recovered and given to another worker since. */
+  async stillOwns(workerId: number, claimMs: number): Promise<boolean> {
+    const isSure =
+      claimMs < this.settings.leaseMs / 3 ||
+      (await this.renew(true).then(
+        () => true,
+        () => false,
+      ));
+    return isSure && this.owns(workerId);
+  }
+
   /** Takes the lease if it is not held, and keeps the stored list of handlers current. */
   async holdLease(): Promise<void> {
     const { registry } = this.parts;

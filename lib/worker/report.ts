@@ -1,4 +1,3 @@
-import type { Telemetry } from '../job/telemetry.js';
 import { priorityOf } from '../store/lanes.js';
 import type { Outcome } from '../store/operations/finish.js';
 import { toJob } from '../store/operations/read-jobs.js';
@@ -7,8 +6,10 @@ import type { Attempt } from './attempt.js';
 import type { WorkerParts } from './worker-parts.js';
 
 /** Tells the listeners of `started`. The other events are the store's, since they follow a commit. */
-export function reportStart({ row, route, claim }: Attempt, { events, settings }: WorkerParts): void {
-  if (!events.isHeard('started') || row.flags & Flag.Hidden) return;
+export function reportStart(attempt: Attempt, { events, settings }: WorkerParts): void {
+  const { row, route, claim } = attempt;
+  if (!events.isHeard('started') || row.flags & Flag.Hidden || attempt.isAnnounced) return;
+  attempt.isAnnounced = true;
   const running = {
     claim,
     blockers: 0,
@@ -28,10 +29,15 @@ export function reportStart({ row, route, claim }: Attempt, { events, settings }
 export function reportEnd(
   attempt: Attempt,
   outcome: Outcome | null,
-  { runMs, telemetry }: { runMs: number; telemetry: Telemetry },
+  { runMs, parts }: { runMs: number; parts: WorkerParts },
 ): void {
   const isDone = attempt.commit === 'done';
   attempt.endSpan?.(outcome?.kind === 'failed' ? outcome.thrown : isDone ? undefined : attempt.stop?.error);
+  // Middleware has only sent the job to wait for a limit.
+  if (outcome?.kind === 'released' && outcome.rule) return;
+  // It may have ended before it reached its handler.
+  reportStart(attempt, parts);
+  const { telemetry } = parts;
   if (!telemetry.observe || attempt.route.registration.isHook) return;
   const { handler, queue } = attempt.route;
   telemetry.observe({

@@ -90,7 +90,7 @@ export class Shift {
     const deadlineMs = Math.max(keepalive.lease.deadlineMs, MIN_DEADLINE_MS);
     const finisher: Finisher = (this.finisher = new Finisher(
       parts.store,
-      duties.runner('write how its jobs ended', deadlineMs),
+      duties.runner('write how its jobs ended', deadlineMs, 1_000),
       () => this.onWritten(),
     ));
     const claimer = (this.claimer = new Claimer(parts, duties.runner('claim jobs', deadlineMs), pollMs));

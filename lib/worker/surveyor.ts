@@ -107,7 +107,7 @@ export class Surveyor {
       resolve: (job) => {
         try {
           const completed = job.isUnconfigured ? registration.complete?.(job) : undefined;
-          return { ...applySettings(completed ?? job, registration, this.parts.settings), options: completed?.options };
+          return { ...applySettings(completed ?? job, registration, this.parts.settings), completed };
         } catch (error) {
           return { error: recordError(error) };
         }

@@ -31,13 +31,15 @@ function* storedVersion(dialect: Dialect): Operation<number> {
   );
 }
 
-export function migrateUp(dialect: Dialect, toVersion = MIGRATIONS.length): Operation {
+/** `repair` repeats the migrations that the schema has had, for tables that were dropped one by one. */
+export function migrateUp(dialect: Dialect, { toVersion = MIGRATIONS.length, repair = false } = {}): Operation {
   return dialect.whileMigrating(function* () {
     const shape = { columns: { id: 'bigint NOT NULL', applied_at: 'bigint NOT NULL' }, primaryKey: 'id' } as const;
     for (const statement of dialect.createTable('migrations', shape)) yield* execute(statement);
-    for (let version = yield* storedVersion(dialect); version < toVersion; version++) {
+    const stored = yield* storedVersion(dialect);
+    for (let version = repair ? 0 : stored; version < toVersion; version++) {
       yield* MIGRATIONS[version]!.up(dialect);
-      yield* dialect.insertRows('migrations', [{ id: version + 1, applied_at: dialect.now }]);
+      yield* dialect.ensureRows('migrations', [{ id: version + 1, applied_at: dialect.now }]);
     }
   });
 }

@@ -32,7 +32,7 @@ export function queuetyMigrations(options?: { tablePrefix?: string }): (new () =
     ({ name }, index) =>
       class implements MigrationInterface {
         readonly name = tablePrefix === DEFAULT_TABLE_PREFIX ? name : tablePrefix + name;
-        up = (runner: QueryRunner) => apply(runner, (dialect) => migrateUp(dialect, index + 1));
+        up = (runner: QueryRunner) => apply(runner, (dialect) => migrateUp(dialect, { toVersion: index + 1 }));
         down = (runner: QueryRunner) => apply(runner, (dialect) => migrateDown(dialect, index + 1));
       },
   );

@@ -1,20 +1,20 @@
 import type { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import { promisify } from 'node:util';
-import type { DataSource, DataSourceOptions } from 'typeorm';
+import type { DataSource, DataSourceOptions, QueryRunner } from 'typeorm';
 import { QueuetyError } from '../../job/errors.js';
 import type { Loan } from '../connection-pool.js';
 import type { Database, DirectStatement, Failure } from '../database.js';
-import type { Result } from '../operation.js';
+import { execute, type Operation, type Result } from '../operation.js';
 import { cloneableFields, IDLE_TRANSACTION_SECONDS, ServerDatabase } from '../server-database.js';
-import type { Sql } from '../sql.js';
+import { type Sql, sql } from '../sql.js';
 import { MysqlDialect } from './mysql.dialect.js';
 
 // The parts of the `mysql2` package that are used here. The package is the app's.
 type Reply = unknown[] | { affectedRows: number; insertId: number | string };
 interface MysqlConnection extends EventEmitter {
   stream: Socket;
-  config: object;
+  config: { charsetNumber: number };
   query(options: object, callback: (error: Error | null, reply: Reply) => void): void;
   release(): void;
   destroy(): void;
@@ -109,6 +109,21 @@ function query(connection: MysqlConnection, options: object): Promise<Reply> {
   );
 }
 
+/** By the number of the connection's collation. */
+function isUtf8mb4(collation: number): boolean {
+  return collation === 45 || collation === 46 || (collation >= 224 && collation <= 247) || collation >= 255;
+}
+
+/** On a connection with a narrower character set, what is read would come back with question marks in it. */
+function* readingUtf8mb4<T>(operation: Operation<T>): Operation<T> {
+  yield* execute(sql`SET @queuety_charset = @@character_set_results, character_set_results = utf8mb4`);
+  try {
+    return yield* operation;
+  } finally {
+    yield* execute(sql`SET character_set_results = @queuety_charset`);
+  }
+}
+
 export class MysqlDatabase extends ServerDatabase<MysqlConnection> implements Database {
   readonly dialect: MysqlDialect;
   readonly isListening = false;
@@ -138,6 +153,11 @@ export class MysqlDatabase extends ServerDatabase<MysqlConnection> implements Da
     this.dialect = new MysqlDialect({ prefix, schema: database ?? undefined });
   }
 
+  override async join<T>(runner: QueryRunner, operation: () => Operation<T>): Promise<T> {
+    const { config } = (await runner.connect()) as MysqlConnection;
+    return super.join(runner, isUtf8mb4(config.charsetNumber) ? operation : () => readingUtf8mb4(operation()));
+  }
+
   async directStatement(statement: Sql): Promise<DirectStatement | null> {
     if (!this.canConnectDirectly()) return null;
     const loan = await this.pool('worker').acquire();
@@ -146,6 +166,13 @@ export class MysqlDatabase extends ServerDatabase<MysqlConnection> implements Da
       driver: 'mysql2',
       connection: cloneableFields(loan.connection.config, CONNECTION_FIELDS),
       text: statement.text,
+    };
+  }
+
+  protected idleLimit(seconds: number): { set: Sql; undo: Sql } {
+    return {
+      set: sql`SET @queuety_wait = @@wait_timeout, wait_timeout = ${seconds}`,
+      undo: sql`SET wait_timeout = @queuety_wait`,
     };
   }
 

@@ -28,8 +28,8 @@ export interface Resolution {
   priority: Priority;
   maxAttempts: number;
   limits: Limits | null;
-  /** Replaces the stored options. */
-  options?: JobOptions;
+  /** Replaces what is stored. */
+  completed?: Pick<OpenJob, 'options' | 'payload'>;
 }
 
 export interface Resolver {
@@ -64,6 +64,7 @@ export function* resolveJobs(
   }
 
   const updates: Row[] = [];
+  const completions: Row[] = [];
   const errors = new Map<number, ErrorRecord>();
   for (const row of rows) {
     const resolved = resolver.resolve({
@@ -78,7 +79,7 @@ export function* resolveJobs(
       errors.set(row.id, resolved.error);
       continue;
     }
-    const { queue, priority, maxAttempts: max_attempts } = resolved;
+    const { queue, priority, maxAttempts: max_attempts, completed } = resolved;
     const { limits, group_key } = limitColumns(resolved.limits);
     const flags =
       (row.flags & ~(Flag.OpenQueue | Flag.OpenPriority | Flag.Unconfigured | Flag.Limited)) |
@@ -92,10 +93,10 @@ export function* resolveJobs(
       max_attempts,
       limits,
     });
-    const options = resolved.options ? JSON.stringify(resolved.options) : row.options;
+    if (completed)
+      completions.push({ id: row.id, options: JSON.stringify(completed.options), payload: completed.payload });
     updates.push({
       id: row.id,
-      options,
       queue,
       priority,
       max_attempts,
@@ -109,6 +110,7 @@ export function* resolveJobs(
     });
     db.wake.addJob(lane, row.id);
   }
+  yield* db.updateRows('jobs', completions);
   yield* db.updateRows('jobs', updates);
   return updates.length + (yield* bury(db, errors, resolver.hasFailedHook));
 }

@@ -21,7 +21,7 @@ export interface PgClient extends EventEmitter {
   release(destroy?: boolean): void;
 }
 
-export interface PgPool {
+export interface PgPool extends EventEmitter {
   options: { password?: unknown };
   connect(): Promise<PgClient>;
 }

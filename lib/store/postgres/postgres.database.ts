@@ -47,6 +47,16 @@ const CONNECTION_FIELDS = [
 
 const ignore = () => undefined;
 
+/** With no listener, an error between two statements would end the process. The next statement reports it. */
+function guard(client: PgClient): void {
+  if (!client.listeners('error').includes(ignore)) client.on('error', ignore);
+}
+
+/** A new connection can fail before whoever asked for it has had a turn to listen. */
+function guarded(pool: PgPool): PgPool {
+  return pool.listeners('connect').includes(guard) ? pool : pool.on('connect', guard);
+}
+
 export class PostgresDatabase extends ServerDatabase<PgClient> implements Database {
   readonly dialect: PostgresDialect;
   protected readonly ownBracket = { begin: BEGIN, commit: 'COMMIT', rollback: 'ROLLBACK' };
@@ -56,6 +66,7 @@ export class PostgresDatabase extends ServerDatabase<PgClient> implements Databa
 
   constructor(dataSource: DataSource, prefix: string) {
     super(dataSource);
+    guarded(poolOf(dataSource));
     this.dialect = new PostgresDialect({ prefix, schema: dataSource.driver.schema ?? undefined });
     this.channel = `queuety_${keyOf(this.dialect.tables.jobs.text)}`;
   }
@@ -88,6 +99,10 @@ export class PostgresDatabase extends ServerDatabase<PgClient> implements Databa
     return { driver: 'pg', connection, text: statement.text };
   }
 
+  protected idleLimit(seconds: number): { set: Sql } {
+    return { set: sql`SET LOCAL idle_in_transaction_session_timeout = ${seconds * 1000}` };
+  }
+
   protected poolOptions(size: number): DataSourceOptions {
     const options = this.dataSource.options;
     const extra = { connectionTimeoutMillis: 30_000, ...(options.extra as object), max: size, min: 0 };
@@ -102,10 +117,9 @@ export class PostgresDatabase extends ServerDatabase<PgClient> implements Databa
   }
 
   protected async lend(pool: DataSource): Promise<Loan<PgClient>> {
-    const client = await poolOf(pool).connect();
+    const client = await guarded(poolOf(pool)).connect();
     const socket = client.connection.stream;
-    // With no listener, an error between two statements would end the process. The next statement reports it.
-    if (!client.listeners('error').includes(ignore)) client.on('error', ignore);
+    guard(client);
     const destroy = () => {
       client.release(true);
       socket.destroy();

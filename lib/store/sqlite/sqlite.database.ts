@@ -27,6 +27,7 @@ function heldTooLong(waitMs: number): QueuetyError {
 export class SqliteDatabase implements Database {
   readonly dialect: SqliteDialect;
   readonly isListening = false;
+  readonly sharesConnection = true;
   readonly isPrivate: boolean;
   private readonly connection: SqliteConnection;
   /** TypeORM has one query runner for the whole data source. */

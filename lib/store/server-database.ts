@@ -11,7 +11,7 @@ import { Sql } from './sql.js';
 const DEFAULT_DEADLINE_MS = 30_000;
 /** After a blocked event loop, timers run before the replies that arrived meanwhile are read. */
 const REPLY_GRACE_MS = 100;
-const POOL_SIZES = { calls: 4, unique: 3, worker: 6 };
+const POOL_SIZES = { calls: 4, unique: 3, worker: 7 };
 const POOL_OF: Record<Purpose, keyof typeof POOL_SIZES> = {
   read: 'calls',
   write: 'calls',

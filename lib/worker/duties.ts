@@ -3,6 +3,13 @@ import type { Runner } from '../store/housekeeping.js';
 import type { Store } from '../store/store.js';
 import { logger } from './worker-parts.js';
 
+const reported = new WeakSet<object>();
+
+/** Whether the error came out of a duty, and so has been logged or judged to be no news. */
+export function isReported(error: unknown): boolean {
+  return reported.has(error as object);
+}
+
 /** Follows how a worker's loops fare with the database, and logs each trouble once, however many of them meet it. */
 export class Duties {
   private outage?: string;
@@ -29,6 +36,7 @@ export class Duties {
       return result;
     } catch (error) {
       this.failed(duty, error, startedAt);
+      reported.add(Object(error) as object);
       throw error;
     }
   }

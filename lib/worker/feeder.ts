@@ -75,7 +75,6 @@ export class Feeder extends Loop {
     if ((await surveyor.resolve()) || surveyor.madeProgress) this.isQuiet = false;
     if (!this.applyWakes()) await surveyor.survey();
     plan = board.plan(this.room() ?? NO_ROOM, performance.now());
-    if (plan === 'full') this.wasIdle = executor.load === 0;
     return typeof plan === 'object' && plan ? this.claim(plan) : 0;
   }
 

@@ -130,7 +130,9 @@ export class Keepalive {
   }
 
   private async updateWatch(): Promise<void> {
-    const renewal = this.settings.renews ? await this.lease.directRenewal() : null;
+    const renewal = this.settings.renews
+      ? await this.crew.duties.track('renew its lease', () => this.lease.directRenewal())
+      : null;
     if (this.settings.renews && !renewal && !this.parts.store.database.isPrivate && this.watchedAt === 0) {
       logger.warn(
         "The data source's stream, authPlugins or key option cannot be used from a thread, so a job that blocks the event loop for longer than the lease will lose it.",

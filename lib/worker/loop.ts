@@ -1,5 +1,7 @@
+import { errorLine } from '../job/error-record.js';
 import { Bell } from '../job/waiting.js';
-import { retryDelayMs } from './duties.js';
+import { isReported, retryDelayMs } from './duties.js';
+import { logger } from './worker-parts.js';
 
 /** Calls `pass` again and again. A pass gives the longest wait until the next, which `wake` cuts short. */
 export abstract class Loop {
@@ -22,7 +24,7 @@ export abstract class Loop {
     await this.running;
   }
 
-  /** Failures of the database have been logged by `Duties` when this hears of them. */
+  /** Hears of a pass that failed, which has been logged. */
   protected failed?(error: unknown): void;
 
   private async run(): Promise<void> {
@@ -32,6 +34,8 @@ export abstract class Loop {
         failures = 0;
         if (waitMs > 0) await this.bell.wait(waitMs);
       } catch (error) {
+        if (failures === 0 && !isReported(error))
+          logger.error(`The worker met an error, and will try again. ${errorLine(error)}`);
         this.failed?.(error);
         // Wake-ups must not turn a failing loop into a busy one.
         const until = performance.now() + retryDelayMs(failures++);

@@ -4,7 +4,7 @@ import { BaseDialect } from '../base-dialect.js';
 import type { Dialect, GateHead, Naming, TableName, TableShape } from '../dialect.js';
 import { keyOf } from '../lanes.js';
 import { execute, type Operation, select } from '../operation.js';
-import { assignments, columns, insertedColumns, join, NOTHING, type Row, Sql, sql } from '../sql.js';
+import { assignments, columns, insertedColumns, join, NOTHING, type Row, Sql, sql, type Value } from '../sql.js';
 
 const SEEKS_PER_STATEMENT = 200;
 const MIGRATION_WAIT_SECONDS = 600;
@@ -39,11 +39,13 @@ export class MysqlDialect extends BaseDialect implements Dialect {
   }
 
   *insertSerial(table: TableName, rows: readonly Row[]): Operation<number[]> {
+    if (rows.length === 1) return [(yield { sql: this.insert(table, rows) }).insertId];
     // InnoDB gives an insert whose row count is known one unbroken run of ids, in steps that a cluster may change.
-    const [setting] =
-      rows.length > 1 ? yield* select<{ step: number }>(sql`SELECT @@auto_increment_increment AS step`) : [];
-    const { insertId } = yield { sql: this.insert(table, rows) };
-    return rows.map((_, index) => insertId + index * (setting?.step ?? 1));
+    const [server] = yield* select<{ step: number; now: number }>(
+      sql`SELECT @@auto_increment_increment AS step, ${this.now} AS now`,
+    );
+    const { insertId } = yield { sql: this.insert(table, rows, server!.now) };
+    return rows.map((_, index) => insertId + index * server!.step);
   }
 
   *ensureRows(table: TableName, rows: readonly Row[]): Operation {
@@ -126,9 +128,10 @@ export class MysqlDialect extends BaseDialect implements Dialect {
     }
   }
 
-  private insert(table: TableName, rows: readonly Row[]): Sql {
+  /** Every row repeats the shared values, so the clock is given as a number where it is known. */
+  private insert(table: TableName, rows: readonly Row[], now: Value = this.now): Sql {
     const { shared, varying } = insertedColumns(rows);
-    const common = join(Object.values(shared));
+    const common = join(Object.values(shared).map((value) => (value === this.now ? now : value)));
     const comma = common.text && varying.length > 0 ? sql`,` : NOTHING;
     const tuples = rows.map((row) => sql`(${common}${comma}${join(varying.map((name) => row[name]!))})`);
     return sql`INSERT INTO ${this.tables[table]} (${columns([...Object.keys(shared), ...varying])}) VALUES ${join(tuples)}`;

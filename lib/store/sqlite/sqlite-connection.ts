@@ -68,7 +68,7 @@ export class SqliteConnection {
 
   private send({ sql, each = [[]] }: Statement): Result {
     const text = sql.render(() => '?');
-    const prepared = text.length <= MAX_CACHED_CHARS ? this.cached(text) : this.prepare(text);
+    const prepared = text.length <= MAX_CACHED_CHARS || each[0]!.length > 0 ? this.cached(text) : this.prepare(text);
     const result: Result = { rows: [], affected: 0, insertId: 0 };
     if (prepared.reader) {
       result.rows =

@@ -1,9 +1,10 @@
 import { BaseDialect } from '../base-dialect.js';
 import type { Dialect, GateHead, Naming, TableName, TableShape } from '../dialect.js';
-import { BEGIN, type Operation, select, type Statement } from '../operation.js';
+import { BEGIN, type Operation, select } from '../operation.js';
 import { assignments, columns, insertedColumns, join, NOTHING, type Row, Sql, sql } from '../sql.js';
 
 const PARAMETER = new Sql('?');
+const INSERT_SIZES = [64, 8, 1];
 
 export class SqliteDialect extends BaseDialect implements Dialect {
   readonly now = sql`(SELECT CAST(round(unixepoch('subsec') * 1000) AS INTEGER))`;
@@ -28,20 +29,16 @@ export class SqliteDialect extends BaseDialect implements Dialect {
   }
 
   *insertRows(table: TableName, rows: readonly Row[]): Operation {
-    yield BEGIN;
-    yield this.insert(table, rows);
+    yield* this.insert(table, rows);
   }
 
   *insertSerial(table: TableName, rows: readonly Row[]): Operation<number[]> {
-    yield BEGIN;
-    const { insertId } = yield this.insert(table, rows);
-    return rows.map((_, index) => insertId - rows.length + 1 + index);
+    const lastId = yield* this.insert(table, rows);
+    return rows.map((_, index) => lastId - rows.length + 1 + index);
   }
 
   *ensureRows(table: TableName, rows: readonly Row[]): Operation {
-    yield BEGIN;
-    const insert = this.insert(table, rows);
-    yield { ...insert, sql: sql`${insert.sql} ON CONFLICT DO NOTHING` };
+    yield* this.insert(table, rows, sql`WHERE true ON CONFLICT DO NOTHING`);
   }
 
   *updateVarying(
@@ -97,11 +94,26 @@ export class SqliteDialect extends BaseDialect implements Dialect {
     yield* migrate();
   }
 
-  private insert(table: TableName, rows: readonly Row[]): Statement {
+  /** Gives the last id. Statements come in a few sizes, so that they are prepared once. */
+  private *insert(table: TableName, rows: readonly Row[], onConflict = NOTHING): Operation<number> {
     const { shared, varying } = insertedColumns(rows);
-    const values = join([...Object.values(shared), ...varying.map(() => PARAMETER)]);
-    const names = columns([...Object.keys(shared), ...varying]);
-    return { sql: sql`INSERT INTO ${this.tables[table]} (${names}) VALUES (${values})`, each: valuesOf(rows, varying) };
+    const values = join([...Object.values(shared), ...varying.map((_, index) => new Sql(`column${index + 1}`))]);
+    const head = sql`INSERT INTO ${this.tables[table]} (${columns([...Object.keys(shared), ...varying])}) SELECT ${values}`;
+    const tuple = `(${varying.map(() => '?').join() || 'NULL'})`;
+    let [next, lastId] = [0, 0];
+    yield BEGIN;
+    for (const size of INSERT_SIZES) {
+      const each: unknown[][] = [];
+      for (; next + size <= rows.length; next += size) {
+        const parameters: unknown[] = [];
+        for (let i = next; i < next + size; i++) for (const name of varying) parameters.push(rows[i]![name]);
+        each.push(parameters);
+      }
+      if (each.length === 0) continue;
+      const source = new Sql(Array<string>(size).fill(tuple).join());
+      lastId = (yield { sql: sql`${head} FROM (VALUES ${source}) ${onConflict}`, each }).insertId;
+    }
+    return lastId;
   }
 }
 

@@ -30,7 +30,8 @@ function waitCeiling(millis: number): number {
 /** Throughput, failures and wait time. `timeline` ends with the current minute. */
 export function charts(timeline: readonly MinuteMetrics[]): Html {
   const minutes = timeline.length - 1;
-  const columns = [...chunks(timeline, Math.ceil(minutes / COLUMNS))].map(merge);
+  // Without the oldest minute the columns are equal. Otherwise the last would be a stub that looks like an outage.
+  const columns = [...chunks(timeline.slice(1), Math.ceil(minutes / COLUMNS))].map(merge);
   const total = merge(timeline);
   const axis = { times: columns.map(({ at }) => at), spanMs: minutes * 60_000 };
   const counted = { ...axis, shape: 'bars', ceiling: roundCeiling, format: compact } as const;

@@ -1,5 +1,5 @@
 import { type Job, JobStatus } from '../../job/job.js';
-import type { JobCounts, QueueInfo } from '../../job/reports.js';
+import type { JobCounts } from '../../job/reports.js';
 import { type Filter, looseFilter } from '../filter.js';
 import { filterButtons, jobButtons, pauseButton } from '../view/buttons.js';
 import { capital, compact, when } from '../view/format.js';
@@ -16,16 +16,25 @@ const MAX_SUGGESTIONS = 200;
 export async function jobsPage(visit: Visit): Promise<Screen> {
   const { queuety, inspector, query } = visit;
   const filter = looseFilter(query);
-  const [{ rows, footer }, { stats, queues }, workers, batch] = await Promise.all([
+  // Counts are kept for each queue and for nothing narrower, and cost a pass over the live jobs.
+  const isNarrow = filter.handler ?? filter.group ?? filter.batchId;
+  const [{ rows, footer }, overview, workers, batch] = await Promise.all([
     readPage(visit, { route: 'jobs', filter }, (page) => inspector.previews({ ...filter, ...page })),
-    inspector.overview(),
+    isNarrow ? undefined : inspector.overview(),
     queuety.workers(),
     filter.batchId ? queuety.findBatch(filter.batchId) : null,
   ]);
+  const { stats, queues = [] } = overview ?? {};
   const queue = queues.find(({ name }) => name === filter.queue);
-  // Counts are kept for each queue, and for no narrower filter.
-  const counts = filter.handler || filter.group || filter.batchId ? undefined : filter.queue ? queue : stats;
-  const handlers = [...rows.map((job) => job.handler), ...stats.unhandled, ...workers.flatMap((each) => each.handlers)];
+  const counts = filter.queue ? queue : stats;
+  const known = {
+    queues: [...rows.map((job) => job.queue), ...queues.map(({ name }) => name)],
+    handlers: [
+      ...rows.map((job) => job.handler),
+      ...(stats?.unhandled ?? []),
+      ...workers.flatMap((each) => each.handlers),
+    ],
+  };
   const isFiltered = Object.keys(filter).length > 0 || query.has('before');
   const nothing = isFiltered
     ? empty('jobs', 'No jobs match', 'Try another status, or clear the filter.')
@@ -35,7 +44,7 @@ export async function jobsPage(visit: Visit): Promise<Screen> {
   const body = html`${heading('Jobs', queue?.paused ? 'This queue is paused.' : 'Newest first.', buttons)}
     ${batch && card(false, batchTable(visit, [batch]))}
     ${statusTabs(visit, filter, counts)}
-    ${card(false, [filterForm(visit, filter, { queues, handlers }), rows.length > 0 ? jobTable(visit, rows) : nothing, footer])}`;
+    ${card(false, [filterForm(visit, filter, known), rows.length > 0 ? jobTable(visit, rows) : nothing, footer])}`;
   return { section: 'Jobs', title: filter.status ? `${capital(filter.status)} jobs` : 'Jobs', body };
 }
 
@@ -50,17 +59,16 @@ function statusTabs({ link }: Visit, filter: Filter, counts?: JobCounts): Html {
   );
 }
 
-function filterForm({ link }: Visit, filter: Filter, known: { queues: QueueInfo[]; handlers: string[] }): Html {
+function filterForm({ link }: Visit, filter: Filter, known: { queues: string[]; handlers: string[] }): Html {
   const field = (label: string, name: keyof Filter, suggestions: string[] = []) => {
     const options = [...new Set(suggestions)].sort().slice(0, MAX_SUGGESTIONS);
     return html`<label>${label}<input name="${name}" value="${filter[name]}" list="${name}-names" placeholder="any" autocomplete="off" spellcheck="false"></label>
       <datalist id="${name}-names">${options.map((option) => html`<option value="${option}"></option>`)}</datalist>`;
   };
   const { status, ...typed } = filter;
-  const queues = known.queues.map(({ name }) => name);
   return html`<form class="filter" role="search" action="${link('jobs')}">
     ${status && html`<input type="hidden" name="status" value="${status}">`}
-    ${[field('Queue', 'queue', queues), field('Handler', 'handler', known.handlers), field('Group', 'group'), field('Batch', 'batchId')]}
+    ${[field('Queue', 'queue', known.queues), field('Handler', 'handler', known.handlers), field('Group', 'group'), field('Batch', 'batchId')]}
     <div class="buttons">
       <button class="button">Filter</button>
       ${Object.keys(typed).length > 0 && html`<a class="button" href="${link('jobs', { status })}">Clear</a>`}

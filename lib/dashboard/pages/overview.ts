@@ -65,7 +65,7 @@ function queueTable(visit: Visit, queues: QueueInfo[]): Html {
       title: 'Queue',
       style: 'grow',
       cell: ({ name, paused }) =>
-        html`<div class="inline"><a class="name" href="${jobsOf(name)}">${name}</a>${paused && badge('Paused', 'warning')}</div>`,
+        html`<div class="inline"><a class="name" href="${jobsOf(name)}" title="${name}">${name}</a>${paused && badge('Paused', 'warning')}</div>`,
     },
     {
       title: 'Backlog',

@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import type { Type } from '@nestjs/common';
 import { ContextIdFactory, ModuleRef, type ModulesContainer } from '@nestjs/core';
 import { errorLine } from '../job/error-record.js';
@@ -13,7 +14,7 @@ export interface Provider {
   /** The class that it was registered under or made from. */
   type: Class;
   supply: Supplier<object>;
-  /** Its instance, unless it is scoped. */
+  /** Its instance, unless it is scoped or a proxy. */
   singleton?: object;
 }
 
@@ -33,8 +34,10 @@ export class Providers {
   all(): Provider[] {
     const found = new Map<Class, Provider>();
     for (const { token, wrapper, supply, isSingleton } of this.wrappers()) {
-      const singleton = isSingleton ? (wrapper.instance as object) : undefined;
-      const made = (wrapper.instance as object | null | undefined)?.constructor;
+      // A proxy, such as nestjs-cls provides, may throw when it is looked at.
+      const instance = types.isProxy(wrapper.instance) ? undefined : (wrapper.instance as object | null | undefined);
+      const singleton = isSingleton ? (instance ?? undefined) : undefined;
+      const made = instance?.constructor ?? (wrapper.inject ? undefined : wrapper.metatype);
       // A provider that a test has overridden is still the handler that its token declares.
       for (const type of new Set<unknown>([token, made])) {
         if (typeof type === 'function' && type !== Object && !found.has(type as Class))

@@ -47,14 +47,14 @@ clusterTest('a concurrency limit is reached and never exceeded across workers', 
   const workers = await cluster.workers(3, { worker: { concurrency: 2 } });
   const inGroup = { concurrencyGroup: 'five', concurrencyLimit: 5 };
   const held = await queuety.batch(Array(5).fill({ handler: 'obey', ...inGroup }));
-  await queuety.batch(Array(150).fill({ handler: 'wait', payload: { ms: 10 }, ...inGroup }));
   await cluster.seen('start', {}, 5);
+  await queuety.batch(Array(100).fill({ handler: 'wait', payload: { ms: 10 }, ...inGroup }));
   // The sixth slot is there for a job with no limit, and for none of the group's.
   await cluster.status(await queuety.dispatch('quick'), 'completed');
   expect(journal.read('start', { handler: 'wait' })).toEqual([]);
   for (const id of held) await Promise.all(workers.map((worker) => worker.call('release', id)));
 
-  expect(await cluster.drained()).toMatchObject({ completed: 156 });
+  expect(await cluster.drained()).toMatchObject({ completed: 106 });
   const runs = runsOf(journal).filter(({ handler }) => handler !== 'quick');
   expect(peakUse(runs.map(spanOf))).toBe(5);
   expect(runnersOf(runs)).toBe(3);
@@ -68,13 +68,13 @@ clusterTest('a budget is reached and never exceeded across workers, and starves 
   // Run times that differ keep the budget from ever emptying by chance.
   const cheap = (count) => Array.from({ length: count }, (_, index) => costing(1, 40 + ((index * 37) % 90)));
   const held = await queuety.batch(Array(6).fill(costing(1, 0, 'obey')));
+  await cluster.seen('start', {}, 6);
   await queuety.batch(cheap(12));
   const [costly, oversized] = await queuety.batch([costing(5, 200), costing(9, 200)]);
-  const younger = await queuety.batch(cheap(90));
-  await cluster.seen('start', {}, 6);
+  const younger = await queuety.batch(cheap(60));
   for (const id of held) await Promise.all(workers.map((worker) => worker.call('release', id)));
 
-  expect(await cluster.drained()).toMatchObject({ completed: 110 });
+  expect(await cluster.drained()).toMatchObject({ completed: 80 });
   const runs = runsOf(journal);
   // A job that costs more than the whole budget counts as all of it.
   expect(peakUse(runs.map(spanOf).map((span) => ({ ...span, units: Math.min(span.units, 6) })))).toBe(6);

@@ -44,3 +44,8 @@ export function rulesWithBudgets({ rules, group, costUnits = 1 }: Limits, queue:
 export function isSameRule(a: Rule, b: Rule): boolean {
   return a.kind === b.kind && a.key === b.key && a.max === b.max && a.windowMs === b.windowMs;
 }
+
+/** Jobs under such a rule run one at a time, and start in order. */
+export function isSerial(rule: Rule): boolean {
+  return rule.kind === 'concurrency' && rule.max === 1;
+}

@@ -70,7 +70,8 @@ export class Scheduler {
       key: `schedule\n${name}`,
       while: timing.overlap === 'buffer' ? ('pending' as const) : undefined,
     };
-    const jobs = ticks.map((scheduledFor) =>
+    // Of several ticks at once only one could run, and it should be the latest.
+    const jobs = (unique ? ticks.slice(-1) : ticks).map((scheduledFor) =>
       this.dispatcher.factory.make(
         { handler, payload, told: { unique } },
         { context: context ?? undefined },

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { memoize } from '../job/collections.js';
-import type { Limits } from '../job/limits.js';
+import { isSerial, type Limits } from '../job/limits.js';
 import type { Priority } from '../job/priority.js';
 import { Flag, readJson, type StateRow } from './rows.js';
 
@@ -89,8 +89,7 @@ export function placeAgain(job: StateRow): Placement {
 
 function gateOf(job: Placeable): number {
   // All jobs under one limit of 1 share a gate, whatever else they are under, so that they start in order.
-  const serial =
-    job.limits && readLimits(job.limits).rules.find((rule) => rule.kind === 'concurrency' && rule.max === 1);
+  const serial = job.limits && readLimits(job.limits).rules.find(isSerial);
   return keyOf(serial ? serial.key : `${job.limits} ${isSolo(job)} ${isSuspect(job)}`);
 }
 

@@ -126,13 +126,15 @@ export abstract class ServerDatabase<Connection> {
     );
   }
 
-  /** False where the app makes its own sockets or logins in code, which cannot be sent to a thread. */
+  /** False where the app's code makes the socket, logs in or checks the certificate. None of that can be sent to a thread. */
   protected canConnectDirectly(): boolean {
-    const { stream, authPlugins } = (this.dataSource.options.extra ?? {}) as {
-      stream?: unknown;
-      authPlugins?: unknown;
+    type Tls = { checkServerIdentity?: unknown; secureContext?: unknown };
+    const options = this.dataSource.options as {
+      ssl?: Tls;
+      extra?: { ssl?: Tls; stream?: unknown; authPlugins?: unknown };
     };
-    return !stream && !authPlugins;
+    const { stream, authPlugins, ssl = options.ssl } = options.extra ?? {};
+    return !stream && !authPlugins && !ssl?.checkServerIdentity && !ssl?.secureContext;
   }
 
   /** Called when a connection has gone silent. */

@@ -135,7 +135,7 @@ export class Keepalive {
       : null;
     if (this.settings.renews && !renewal && !this.parts.store.database.isPrivate && this.watchedAt === 0) {
       logger.warn(
-        "The data source's stream, authPlugins or key option cannot be used from a thread, so a job that blocks the event loop for longer than the lease will lose it.",
+        "The data source's stream, authPlugins, key or ssl function cannot be used from a thread, so a job that blocks the event loop for longer than the lease will lose it.",
       );
     }
     this.crew.watch.renewWith(renewal);

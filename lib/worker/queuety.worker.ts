@@ -36,6 +36,8 @@ export class QueuetyWorker {
   readonly #host: WorkerHost;
   readonly #shifts = new Map<Shift, Promise<unknown>>();
   #started?: { shift?: Shift; done: Promise<StopReason> };
+  /** Why the started worker stopped by itself. Nothing restarts it, so a probe must notice. */
+  #halt?: string;
   #stops = 0;
   #isClosed = false;
 
@@ -52,13 +54,14 @@ export class QueuetyWorker {
         "The worker is already running, so these options cannot apply. Call stop() first, or set the module's worker to false.",
       );
     if (this.#started) return;
+    this.#halt = undefined;
     const registered = deferred();
     const run = this.#run(given, {}, (shift) => {
       this.#started!.shift = shift;
       registered.resolve();
     });
     const done = run.then(({ reason }) => {
-      if (reason !== 'stopped') logger.log(`The worker has reached ${reason}, and has stopped.`);
+      if (reason !== 'stopped') logger.log((this.#halt = `The worker has reached ${reason}, and has stopped.`));
       return reason as StopReason;
     });
     this.#started = { done: done.catch(() => 'stopped' as const).finally(() => (this.#started = undefined)) };
@@ -86,7 +89,10 @@ export class QueuetyWorker {
   /** Works until nothing is due, jobs dispatched meanwhile included. Resolves to the number of attempts, hooks aside. */
   async flush(options?: FlushOptions): Promise<number> {
     const { ignoreDelays, throwOnFailure, ...given } = parseObject(options, FLUSH_PARSERS, 'the options of flush()');
-    const { attempts, firstFailure } = await this.#run(given, { untilDry: true, ignoreDelays });
+    const { attempts, firstFailure } = await this.#run(
+      { ...given, maxJobs: undefined },
+      { untilDry: true, ignoreDelays },
+    );
     if (throwOnFailure && firstFailure) throw firstFailure;
     return attempts;
   }
@@ -94,7 +100,7 @@ export class QueuetyWorker {
   /** @internal */
   get state(): { isRunning: boolean; trouble?: string; attempts: number } {
     const attempts = [...this.#shifts.keys()].reduce((sum, shift) => sum + shift.report.attempts, 0);
-    return { isRunning: !!this.#started?.shift, trouble: this.#started?.shift?.duties.trouble, attempts };
+    return { isRunning: !!this.#started?.shift, trouble: this.#started?.shift?.duties.trouble ?? this.#halt, attempts };
   }
 
   /** @internal */

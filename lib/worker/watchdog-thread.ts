@@ -12,6 +12,8 @@ export interface WatchOrder {
   /** How old the last renewal may get before the thread sends one. */
   patienceMs: number;
   leaseMs: number;
+  /** Load the driver now, and not with the first renewal. */
+  isEager: boolean;
   /** If set, a process that is still blocked this long after a deadline is killed, for its supervisor to replace. */
   killAfterMs: number | null;
 }
@@ -124,5 +126,10 @@ export function watchdogThread(load: (name: string) => unknown): void {
     clearInterval(timers.get(id));
     if (order) timers.set(id, watch(order));
     else timers.delete(id);
+    try {
+      if (order?.isEager && order.renewal) loadDriver(order.renewal.driver);
+    } catch {
+      // The first renewal that is needed reports it.
+    }
   });
 }

@@ -7,6 +7,9 @@ import { type ThreadData, watchdogThread, type WatchMessage, type WatchOrder } f
 import type { WorkerSettings } from './worker-options.js';
 import { logger } from './worker-parts.js';
 
+/** A lease shorter than this leaves no time to start the thread and load the driver only when they are needed. */
+const SHORT_LEASE_MS = 10_000;
+
 /** One worker's arrangement with the watchdog. */
 export interface Watch {
   /** Call before a claim. The thread is not started until there may be a job to protect. */
@@ -33,13 +36,14 @@ export class Watchdog {
       deadlines,
       patienceMs: Math.max(1.2 * beatMs, leaseMs / 3),
       leaseMs,
+      isEager: leaseMs < SHORT_LEASE_MS,
       killAfterMs: this.killsWhenStuck ? Math.max(abortGraceMs, 1_000) : null,
     };
     const report = (message: string) =>
       inOutage() || logger.warn(`The watchdog could not renew the lease: ${printable(message)}`);
     let isActive = false;
     const send = () => this.start().postMessage({ id, order: isActive ? order : null } satisfies WatchMessage);
-    return {
+    const watch: Watch = {
       begin: () => {
         if (isActive || (!order.renewal && !this.killsWhenStuck)) return;
         isActive = true;
@@ -49,6 +53,7 @@ export class Watchdog {
       renewWith: (renewal) => {
         order.renewal = renewal;
         if (isActive) send();
+        else if (leaseMs < SHORT_LEASE_MS) watch.begin();
       },
       renewed: (sentAt) => (order.renewedAt[0] = sentAt),
       end: () => {
@@ -58,6 +63,7 @@ export class Watchdog {
         send();
       },
     };
+    return watch;
   }
 
   async close(): Promise<void> {

@@ -23,7 +23,7 @@ export interface WorkerOptions {
   pollInterval?: Duration;
   /** The worker stops after this many attempts. */
   maxJobs?: number;
-  /** The worker takes no more jobs when the process's resident memory is close to this, and stops on reaching it. */
+  /** The worker takes one job at a time when the process's resident memory is close to this, and stops on reaching it. */
   maxMemoryMb?: number;
 }
 

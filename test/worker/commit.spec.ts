@@ -137,3 +137,26 @@ onEngines('postgres', 'mysql').test('a cancel during the callback rolls it back'
   await untilStatus(queuety, id, 'cancelled');
   expect(await orders()).toEqual([]);
 });
+
+test("the app's own writes and jobs survive a commit that rolls back beside them", async () => {
+  const [inside, mayFail] = [gate(), gate()];
+  const order = (_, job) =>
+    job.commit(async (manager) => {
+      await save(manager, 'doomed');
+      inside.open();
+      await mayFail.opened;
+      fail();
+    });
+  const { queuety, worker, dataSource, orders } = await bootWithOrders({ handlers: { order } });
+  await queuety.dispatch('order');
+  const flushed = worker.flush();
+  await inside.opened;
+  const inTransaction = (name) =>
+    dataSource.transaction((manager) => save(manager, name).then(() => queuety.dispatch('email', name).using(manager)));
+  const writes = Promise.all([inTransaction('first'), save(dataSource.manager, 'plain'), inTransaction('second')]);
+  await new Promise((resolve) => setImmediate(resolve));
+  mayFail.open();
+  await Promise.all([writes, flushed]);
+  expect((await orders()).sort()).toEqual(['first', 'plain', 'second']);
+  expect((await queuety.list({ handler: 'email' })).map((job) => job.payload).sort()).toEqual(['first', 'second']);
+});

@@ -52,11 +52,6 @@ function guard(client: PgClient): void {
   if (!client.listeners('error').includes(ignore)) client.on('error', ignore);
 }
 
-/** A new connection can fail before whoever asked for it has had a turn to listen. */
-function guarded(pool: PgPool): PgPool {
-  return pool.listeners('connect').includes(guard) ? pool : pool.on('connect', guard);
-}
-
 export class PostgresDatabase extends ServerDatabase<PgClient> implements Database {
   readonly dialect: PostgresDialect;
   protected readonly ownBracket = { begin: BEGIN, commit: 'COMMIT', rollback: 'ROLLBACK' };
@@ -66,7 +61,9 @@ export class PostgresDatabase extends ServerDatabase<PgClient> implements Databa
 
   constructor(dataSource: DataSource, prefix: string) {
     super(dataSource);
-    guarded(poolOf(dataSource));
+    // A new connection of the app's can fail before a `job.commit()` that asked for it has had a turn to listen.
+    const pool = poolOf(dataSource);
+    if (!pool.listeners('connect').includes(guard)) pool.on('connect', guard);
     this.dialect = new PostgresDialect({ prefix, schema: dataSource.driver.schema ?? undefined });
     this.channel = `queuety_${keyOf(this.dialect.tables.jobs.text)}`;
   }
@@ -105,7 +102,14 @@ export class PostgresDatabase extends ServerDatabase<PgClient> implements Databa
 
   protected poolOptions(size: number): DataSourceOptions {
     const options = this.dataSource.options;
-    const extra = { connectionTimeoutMillis: 30_000, ...(options.extra as object), max: size, min: 0 };
+    const given = (options.extra ?? {}) as { verify?: (client: PgClient, done: () => void) => void };
+    // The one hook that is in place before `initialize()` opens the pool's first connections.
+    const verify = (client: PgClient, done: () => void) => {
+      guard(client);
+      if (given.verify) given.verify(client, done);
+      else done();
+    };
+    const extra = { connectionTimeoutMillis: 30_000, ...given, verify, max: size, min: 0 };
     // TypeORM turns to pg-native wherever it is installed, and its clients have no socket to close at a deadline.
     return {
       ...options,
@@ -117,9 +121,8 @@ export class PostgresDatabase extends ServerDatabase<PgClient> implements Databa
   }
 
   protected async lend(pool: DataSource): Promise<Loan<PgClient>> {
-    const client = await guarded(poolOf(pool)).connect();
+    const client = await poolOf(pool).connect();
     const socket = client.connection.stream;
-    guard(client);
     const destroy = () => {
       client.release(true);
       socket.destroy();

@@ -8,6 +8,7 @@ import { commitAfter } from '../app-transaction.js';
 import type { Database, DirectStatement, Failure, RunOptions } from '../database.js';
 import { execute, type Operation } from '../operation.js';
 import { type Sql, sql } from '../sql.js';
+import { CommitGate } from './commit-gate.js';
 import { type BetterSqlite, SqliteConnection } from './sqlite-connection.js';
 import { SqliteDialect } from './sqlite.dialect.js';
 
@@ -33,6 +34,7 @@ export class SqliteDatabase implements Database {
   /** TypeORM has one query runner for the whole data source. */
   private readonly runner: QueryRunner;
   private readonly waiting = new Set<() => void>();
+  private readonly gate = new CommitGate((step) => this.betweenTransactions(step, Infinity));
   private recheck?: NodeJS.Timeout;
 
   constructor(
@@ -63,12 +65,16 @@ export class SqliteDatabase implements Database {
     return this.run(operation, { purpose });
   }
 
-  async transaction<T>(work: (manager: EntityManager) => Promise<T>, signal?: AbortSignal): Promise<T> {
-    await this.retryWhileLocked(() => this.begin(signal));
-    let ended = false;
-    const manager = this.managerUntil(() => ended);
-    signal?.addEventListener('abort', () => (ended = true));
-    return commitAfter(this.runner, () => work(manager).finally(() => (ended = true)), signal);
+  transaction<T>(work: (manager: EntityManager) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const { subscribers } = this.dataSource;
+    if (!subscribers.includes(this.gate)) subscribers.push(this.gate);
+    return this.gate.hold(async (closeGate) => {
+      await this.retryWhileLocked(() => this.begin(closeGate, signal));
+      let ended = false;
+      const manager = this.managerUntil(() => ended);
+      signal?.addEventListener('abort', () => (ended = true));
+      return commitAfter(this.runner, () => work(manager).finally(() => (ended = true)), signal);
+    });
   }
 
   classify(error: unknown): Failure {
@@ -79,6 +85,11 @@ export class SqliteDatabase implements Database {
 
   /** Runs what was waiting before the app can open its next transaction. Polling alone would starve. */
   transactionEnded(): void {
+    this.gate.open();
+    this.runWaiting();
+  }
+
+  private runWaiting(): void {
     for (const step of this.waiting) {
       if (this.isInTransaction) break;
       this.waiting.delete(step);
@@ -107,18 +118,24 @@ export class SqliteDatabase implements Database {
 
   private get isInTransaction(): boolean {
     const { raw } = this.connection;
-    return raw.open && (raw.inTransaction || this.runner.isTransactionActive);
+    return raw.open && (raw.inTransaction || this.runner.isTransactionActive || this.gate.isClosed);
   }
 
-  private async begin(signal?: AbortSignal): Promise<void> {
+  private async begin(closeGate: () => void, signal?: AbortSignal): Promise<void> {
     signal?.throwIfAborted();
-    await this.betweenTransactions(() => this.runner.startTransaction(), signal ?? CALLER_WAIT_MS);
+    await this.betweenTransactions(closeGate, signal ?? CALLER_WAIT_MS);
+    // Let the statements that are already past the gate run first.
+    await nextTurn();
     try {
+      await this.runner.startTransaction();
       // Take the write lock now: a transaction that reads first fails if another process writes before it does.
       const takeLock = execute(sql`DELETE FROM ${this.dialect.tables.locks} WHERE id < 0`);
       this.connection.withoutWaiting(() => this.connection.drive(takeLock));
     } catch (error) {
-      await this.runner.rollbackTransaction();
+      await this.runner.rollbackTransaction().catch(() => {
+        Object.assign(this.runner, { isTransactionActive: false });
+        this.transactionEnded();
+      });
       throw error;
     }
   }
@@ -136,7 +153,7 @@ export class SqliteDatabase implements Database {
         resolve(new Promise<T>((done) => done(work())));
       };
       this.waiting.add(step);
-      this.recheck ??= setInterval(() => this.transactionEnded(), RECHECK_MS);
+      this.recheck ??= setInterval(() => this.runWaiting(), RECHECK_MS);
     });
   }
 

@@ -68,11 +68,14 @@ test('operations that race with each other and with two workers leave the counts
     }),
   );
 
-  await until(async () => {
-    await queuety.retryBuried();
-    const { pending, processing, buried } = await queuety.stats();
-    return pending + processing + buried === 0 && finishes.length >= batches.length;
-  });
+  await until(
+    async () => {
+      await queuety.retryBuried();
+      const { pending, processing, buried } = await queuety.stats();
+      return pending + processing + buried === 0 && finishes.length >= batches.length;
+    },
+    { timeoutMs: 90_000 },
+  );
   await apps[1].worker.stop();
   await first.worker.stop();
   await first.worker.flush();

@@ -15,6 +15,9 @@ if (engine === 'mysql')
     ['a three-byte character set', 'SET NAMES utf8mb3'],
   );
 
+// Not `toThrow`: SQLite's errors come from whichever test file loaded its addon first, and jest then sees no Error.
+const refusal = { message: expect.stringContaining('picky') };
+
 /** Makes the database itself refuse any job in the queue 'refused'. */
 function refuseQueue({ query }) {
   return query(
@@ -98,7 +101,7 @@ test.each([
   const app = await boot();
   await refuseQueue(app);
   const sending = app.queuety[method]([...jobs, { handler: 'a', queue: 'refused' }]);
-  await expect(Promise.resolve(sending)).rejects.toThrow('picky');
+  await expect(Promise.resolve(sending)).rejects.toMatchObject(refusal);
   for (const table of ['jobs', 'keys', 'edges', 'batches'])
     expect(await app.query(`SELECT id FROM @${table}`)).toEqual([]);
 });
@@ -110,7 +113,7 @@ onEngines('sqlite', 'mysql').test(
     await refuseQueue(app);
     await app.dataSource.transaction(async (manager) => {
       const jobs = [...items('a', 5_001), { handler: 'a', queue: 'refused' }];
-      await expect(app.queuety.batch(jobs).using(manager)).rejects.toThrow('picky');
+      await expect(app.queuety.batch(jobs).using(manager)).rejects.toMatchObject(refusal);
       await app.queuety.dispatch('kept').using(manager);
     });
     expect(await app.queuety.list()).toMatchObject([{ handler: 'kept' }]);

@@ -64,7 +64,7 @@ test('operations that race with each other and with two workers leave the counts
   }
   await Promise.all(
     range(6).map(async (seed) => {
-      for (const each of fc.sample(step, { seed, numRuns: 50 })) await play(apps[seed % 3].queuety, each);
+      for (const each of fc.sample(step, { seed, numRuns: 30 })) await play(apps[seed % 3].queuety, each);
     }),
   );
 

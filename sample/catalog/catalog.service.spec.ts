@@ -2,6 +2,7 @@ import { test } from '@jest/globals';
 import { Test } from '@nestjs/testing';
 import { QueuetyService } from 'nestjs-queuety';
 import { QueuetyFake } from 'nestjs-queuety/testing';
+import { SendEmailHandler } from '../mail/send-email.handler.js';
 import { CatalogService } from './catalog.service.js';
 import { SyncProductHandler } from './sync-product.handler.js';
 
@@ -15,5 +16,5 @@ test('a sync is one batch, with a job for each product', async () => {
 
   queuety.assertBatched((batch) => batch.name === 'Sync acme' && batch.jobs.length === 2);
   queuety.assertDispatched(SyncProductHandler, ({ tenant, sku }) => tenant === 'acme' && sku === 'table');
-  queuety.assertNotDispatched('send_email');
+  queuety.assertNotDispatched(SendEmailHandler);
 });

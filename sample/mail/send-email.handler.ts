@@ -1,13 +1,6 @@
 import { type Handler, QueuetyHandler } from 'nestjs-queuety';
 import { type Email, Mailer } from './mailer.js';
 
-// Types the name and payload of dispatch('send_email', …).
-declare module 'nestjs-queuety' {
-  interface QueuetyJobs {
-    send_email: Email;
-  }
-}
-
 @QueuetyHandler('send_email', { queue: 'emails', maxAttempts: 5, backoff: ['1s', '1m', '10m'] })
 export class SendEmailHandler implements Handler<Email> {
   constructor(private readonly mailer: Mailer) {}

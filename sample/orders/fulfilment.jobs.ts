@@ -1,5 +1,6 @@
 import { Inject } from '@nestjs/common';
 import { Dispatchable, type JobContext, QueuetyJob, QueuetyService } from 'nestjs-queuety';
+import { SendEmailHandler } from '../mail/send-email.handler.js';
 import { Order } from './order.entity.js';
 
 @QueuetyJob('pack_order')
@@ -28,7 +29,7 @@ export class ShipOrderJob extends Dispatchable {
     await job.commit(async (manager) => {
       const order = await manager.findOneByOrFail(Order, { id: this.orderId });
       await manager.update(Order, order.id, { status: 'shipped' });
-      await this.queuety.dispatch('send_email', { to: order.email, subject: `Order ${order.id} is on its way` });
+      await this.queuety.dispatch(SendEmailHandler, { to: order.email, subject: `Order ${order.id} is on its way` });
     });
   }
 }

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { QueuetySchedule, QueuetyService } from 'nestjs-queuety';
 import { DataSource, Not } from 'typeorm';
+import { SendEmailHandler } from '../mail/send-email.handler.js';
 import { Order } from './order.entity.js';
 
 @Injectable()
@@ -14,6 +15,9 @@ export class NightlyReport {
   @QueuetySchedule({ name: 'nightly_report', cron: '0 3 * * *', timezone: 'Europe/Stockholm' })
   async send(): Promise<void> {
     const open = await this.dataSource.manager.countBy(Order, { status: Not('shipped') });
-    await this.queuety.dispatch('send_email', { to: 'owner@shop.example', subject: `Orders still to ship: ${open}` });
+    await this.queuety.dispatch(SendEmailHandler, {
+      to: 'owner@shop.example',
+      subject: `Orders still to ship: ${open}`,
+    });
   }
 }

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Priority, QueuetyService } from 'nestjs-queuety';
 import { DataSource } from 'typeorm';
+import { SendEmailHandler } from '../mail/send-email.handler.js';
 import { PackOrderJob, ShipOrderJob } from './fulfilment.jobs.js';
 import { Order } from './order.entity.js';
 
@@ -16,7 +17,7 @@ export class OrdersService {
     return this.dataSource.transaction(async (manager) => {
       const order = await manager.save(manager.create(Order, { email, express }));
       await this.queuety
-        .dispatch('send_email', { to: email, subject: `We have your order ${order.id}` })
+        .dispatch(SendEmailHandler, { to: email, subject: `We have your order ${order.id}` })
         .withPriority(express ? Priority.High : Priority.Low)
         .using(manager);
       await this.queuety

@@ -8,7 +8,7 @@ export class CommandLogger extends ConsoleLogger {
   isBooting = true;
 
   constructor(private readonly isVerbose = false) {
-    super({ logLevels: isVerbose ? ['verbose'] : ['log'], colors: process.stdout.isTTY && process.stdout.hasColors() });
+    super({ logLevels: isVerbose ? ['verbose'] : ['log'], colors: process.stdout.hasColors?.() ?? false });
   }
 
   override log(message: unknown, ...rest: unknown[]): void {

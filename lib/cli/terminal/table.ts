@@ -16,7 +16,15 @@ const PLAIN = {
 /** With no borders and one line a row, so that grep and awk work on it. */
 export function table<Row>(rows: readonly Row[], columns: Column<Row>[]): string {
   const layout = new Table({ ...PLAIN, colAligns: columns.map(([, , align]) => align ?? 'left') });
-  layout.push(columns.map(([heading]) => heading.toUpperCase()));
-  for (const row of rows) layout.push(columns.map(([, cell]) => printable(String(cell(row) ?? '-'))));
-  return layout.toString().replace(/ +$/gm, '');
+  // Each column is one tall cell, since the library's layout takes quadratic time in the number of rows.
+  layout.push(
+    columns.map(([heading, cell]) =>
+      [heading.toUpperCase(), ...rows.map((row) => printable(String(cell(row) ?? '-')))].join('\n'),
+    ),
+  );
+  return layout
+    .toString()
+    .split('\n')
+    .map((line) => line.trimEnd())
+    .join('\n');
 }

@@ -1,0 +1,2 @@
+// Preloaded, so that the command takes its piped stderr for a terminal.
+process.stderr.isTTY = true;

@@ -95,9 +95,14 @@ test('--json prints what JSON has no type for', async () => {
 
 test('a long listing arrives whole through a pipe, and ends quietly when the reader leaves', async () => {
   const { queuety, tables } = await boot();
-  await queuety.batch(Array.from({ length: 2_000 }, (_, n) => ({ handler: 'a', payload: { n } })));
+  await queuety.batch(Array.from({ length: 2_000 }, (_, n) => ({ handler: n === 0 ? '日本語の長い名前' : 'a' })));
   const command = byUrl(tables);
   expect(await command.json('list', '--limit', 5_000)).toHaveLength(2_000);
+  const lines = (await command.text('list', '--limit', 5_000)).trimEnd().split('\n');
+  expect(lines).toHaveLength(2_001);
+  // Each of those characters is two columns wide.
+  expect(lines.at(1)).toMatch(/ a {17}default /);
+  expect(lines.at(-1)).toMatch(/ 日本語の長い名前 {2}default /);
   const { child, ended } = start(['list', '--limit', 5_000, ...command.flags]);
   child.stdout.destroy();
   expect(await ended).toMatchObject({ code: 0, stderr: '' });

@@ -1,4 +1,5 @@
 import Table from 'cli-table3';
+import { chunks } from '../../job/collections.js';
 import { printable } from '../../job/error-record.js';
 
 export type Cell = string | number | null | undefined;
@@ -13,18 +14,29 @@ const PLAIN = {
   style: { head: [], border: [], 'padding-left': 0, 'padding-right': 0 },
 };
 
+/** The library's layout takes quadratic time, so a long table is drawn as short ones with the same widths. */
+const ROWS_AT_ONCE = 60;
+
 /** With no borders and one line a row, so that grep and awk work on it. */
 export function table<Row>(rows: readonly Row[], columns: Column<Row>[]): string {
-  const layout = new Table({ ...PLAIN, colAligns: columns.map(([, , align]) => align ?? 'left') });
-  // Each column is one tall cell, since the library's layout takes quadratic time in the number of rows.
-  layout.push(
-    columns.map(([heading, cell]) =>
-      [heading.toUpperCase(), ...rows.map((row) => printable(String(cell(row) ?? '-')))].join('\n'),
-    ),
-  );
-  return layout
-    .toString()
-    .split('\n')
-    .map((line) => line.trimEnd())
-    .join('\n');
+  const cells = [
+    columns.map(([heading]) => heading.toUpperCase()),
+    ...rows.map((row) => columns.map(([, cell]) => printable(String(cell(row) ?? '-')))),
+  ];
+  const colAligns = columns.map(([, , align]) => align ?? 'left');
+  const colWidths = columns.map((_, index) => Math.max(1, ...cells.map((row) => widthOf(row[index]!))));
+  const parts = chunks(cells, ROWS_AT_ONCE).map((some) => {
+    const part = new Table({ ...PLAIN, colAligns, colWidths });
+    part.push(...some);
+    return part.toString();
+  });
+  return parts.flatMap((part) => part.split('\n').map((line) => line.trimEnd())).join('\n');
+}
+
+/** In terminal columns, of which a character outside ASCII may take two or none. */
+function widthOf(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length;
+  const measure = new Table(PLAIN);
+  measure.push([text]);
+  return measure.width;
 }

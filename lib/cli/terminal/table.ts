@@ -38,5 +38,7 @@ function widthOf(text: string): number {
   if (/^[ -~]*$/.test(text)) return text.length;
   const measure = new Table(PLAIN);
   measure.push([text]);
-  return measure.width;
+  // Drawing fills in the widths. The table's own `width` only counts characters.
+  measure.toString();
+  return measure.options.colWidths[0]!;
 }

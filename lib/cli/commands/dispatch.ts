@@ -1,5 +1,6 @@
 import { text as readText } from 'node:stream/consumers';
 import type { Command } from 'commander';
+import type { PendingJob } from '../../dispatch/pending-job.js';
 import { parseDelay, parsePositiveDuration } from '../../job/duration.js';
 import { orFalse, parseCount, parseId, parseName, type Parser, refuse } from '../../job/input.js';
 import { parsePriority, type Priority } from '../../job/priority.js';
@@ -68,7 +69,11 @@ async function readPayload(given: string | undefined): Promise<unknown> {
 }
 
 function dispatch({ queuety }: App, job: { handler: string; payload: unknown }, flags: DispatchFlags): Promise<number> {
-  const pending = queuety.dispatch(job.handler, job.payload);
+  // Any name may be given here, whichever ones an app has declared in `QueuetyJobs`.
+  const pending = (queuety as { dispatch(name: string, payload: unknown): PendingJob }).dispatch(
+    job.handler,
+    job.payload,
+  );
   if (flags.queue !== undefined) void pending.onQueue(flags.queue);
   if (flags.priority !== undefined) void pending.withPriority(flags.priority);
   if (flags.delay !== undefined) void pending.delay(flags.delay);

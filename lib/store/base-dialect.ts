@@ -41,12 +41,12 @@ export abstract class BaseDialect {
     return sql`DELETE FROM ${this.tables[table]} WHERE ${where}`;
   }
 
-  distinctLines(): Sql {
+  distinctLanes(): Sql {
     const firstWhere = (where: Sql) =>
       sql`(SELECT line FROM ${this.via('jobs', 'line')} WHERE ${where} ORDER BY line LIMIT 1)`;
     return sql`
       WITH RECURSIVE found (last) AS (
-        SELECT ${firstWhere(sql`line IS NOT NULL`)}
+        SELECT ${firstWhere(sql`line > 0`)}
         UNION ALL SELECT ${firstWhere(sql`line > last`)} FROM found WHERE last IS NOT NULL
       ) SELECT last AS line FROM found WHERE last IS NOT NULL`;
   }

@@ -88,8 +88,10 @@ export interface Dialect {
 
   /** Runs a short index read once for each tuple of numbers, and gives all the rows. */
   seekEach<T>(tuples: readonly (readonly number[])[], query: (...values: Sql[]) => Sql): Operation<T[]>;
-  /** A query for each distinct `line` of the live jobs, which costs one index seek for each. */
-  distinctLines(): Sql;
+  /** A query for the `line` of each lane that has due jobs, at one index seek for each. */
+  distinctLanes(): Sql;
+  /** Where `distinctLanes` can only give the first lane, this gives the rest. */
+  lanesAfter?(lane: number): Operation<number[]>;
   /** The heads of up to `limit` gates after `afterGate` in each lane, at one index seek for each. */
   gateHeads(lanes: readonly number[], page: { afterGate: number; limit: number }): Operation<GateHead[]>;
 

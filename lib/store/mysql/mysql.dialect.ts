@@ -5,6 +5,7 @@ import type { Dialect, GateHead, Naming, TableName, TableShape } from '../dialec
 import { keyOf } from '../lanes.js';
 import { execute, type Operation, select } from '../operation.js';
 import { assignments, columns, insertedColumns, join, NOTHING, type Row, Sql, sql, type Value } from '../sql.js';
+import { walkIndex } from './walk-index.js';
 
 const SEEKS_PER_STATEMENT = 200;
 const MIGRATION_WAIT_SECONDS = 600;
@@ -76,21 +77,26 @@ export class MysqlDialect extends BaseDialect implements Dialect {
     return rows;
   }
 
-  // A dependent subquery cannot seek to a range here, so these two rely on the loose index scan of GROUP BY.
-  override distinctLines(): Sql {
-    return sql`SELECT line FROM ${this.via('jobs', 'line')} WHERE line IS NOT NULL GROUP BY line`;
+  // A dependent subquery cannot seek to a range here, so there is no recursive walk over the index.
+  override distinctLanes(): Sql {
+    return sql`SELECT MIN(line) AS line FROM ${this.via('jobs', 'line')} WHERE line > 0`;
   }
 
-  gateHeads(
+  *lanesAfter(lane: number): Operation<number[]> {
+    const walk = { from: this.via('jobs', 'line'), by: 'line', after: lane, limit: Number.MAX_SAFE_INTEGER } as const;
+    return (yield* walkIndex(walk)).map((row) => row.line);
+  }
+
+  *gateHeads(
     lanes: readonly number[],
     { afterGate, limit }: { afterGate: number; limit: number },
   ): Operation<GateHead[]> {
-    return this.seekEach<GateHead>(
-      lanes.map((lane) => [lane]),
-      (lane) => sql`
-        SELECT line, place, MIN(id) AS id FROM ${this.via('jobs', 'line')} WHERE line = ${lane} AND place > ${afterGate}
-        GROUP BY line, place ORDER BY line, place LIMIT ${limit}`,
-    );
+    let heads: GateHead[] = [];
+    for (const lane of lanes)
+      heads = heads.concat(
+        yield* walkIndex({ from: this.via('jobs', 'line'), by: 'place', lane, after: afterGate, limit }),
+      );
+    return heads;
   }
 
   createTable(table: TableName, shape: TableShape): Sql[] {

@@ -24,40 +24,42 @@ export interface Survey {
   hasUncheckedEdges: boolean;
 }
 
-const Fact = { Line: 0, Paused: 1, Now: 2, LastId: 3, NextTick: 4, Unchecked: 5 };
+const Fact = { Line: 0, Paused: 1, Now: 2, LastId: 3, NextTick: 4, Unchecked: 5, NextDue: 6 };
 const PROMOTE_PAGE = 5_000;
 
-/** One statement when no lane of interest has jobs, and one more when some have. */
+/** One statement while no job is due. */
 export function* surveyLanes(
   db: Scope,
   { mayServe, schedules }: { mayServe: (lane: number) => boolean; schedules: readonly string[] },
 ): Operation<Survey> {
   const { dialect, tables } = db;
   const facts = yield* select<{ fact: number; amount: number | null }>(sql`
-    SELECT ${Fact.Line} AS fact, line AS amount FROM (${dialect.distinctLines()}) found_lines
+    SELECT ${Fact.Line} AS fact, line AS amount FROM (${dialect.distinctLanes()}) found_lines
     UNION ALL SELECT ${Fact.Paused}, id FROM ${tables.pauses}
     UNION ALL SELECT ${Fact.Now}, ${dialect.now}
     UNION ALL SELECT ${Fact.LastId}, MAX(id) FROM ${tables.jobs}
     UNION ALL SELECT ${Fact.NextTick}, (SELECT next_at FROM ${dialect.via('schedules', 'next')} WHERE ${tickable(schedules)} ORDER BY next_at LIMIT 1)
+    UNION ALL SELECT ${Fact.NextDue}, (SELECT place FROM ${dialect.via('jobs', 'line')} WHERE ${dialect.seek(sql`line`, DELAYED_LINE)} ORDER BY line, place LIMIT 1)
     UNION ALL SELECT ${Fact.Unchecked}, (SELECT unchecked FROM ${dialect.via('edges', 'unchecked')} WHERE unchecked IS NOT NULL ORDER BY unchecked LIMIT 1)`);
   const all = (fact: number) => facts.flatMap((row) => (row.fact === fact ? (row.amount ?? []) : []));
   const [now] = all(Fact.Now) as [number];
   const [nextTick] = all(Fact.NextTick);
   const paused = new Set(all(Fact.Paused));
 
-  const lines = all(Fact.Line).filter((line) => line === DELAYED_LINE || mayServe(line));
-  const heads = yield* dialect.seekEach<LaneHead & { place: number }>(
-    lines.map((line) => [line]),
+  const [nextDue] = all(Fact.NextDue);
+  let lanes = all(Fact.Line);
+  if (lanes.length > 0 && dialect.lanesAfter) lanes = lanes.concat(yield* dialect.lanesAfter(lanes[0]!));
+  const heads = yield* dialect.seekEach<LaneHead>(
+    lanes.filter(mayServe).map((line) => [line]),
     (line) => sql`
-      SELECT line AS lane, place, id, queue, handler FROM ${dialect.via('jobs', 'line')}
+      SELECT line AS lane, id, queue, handler FROM ${dialect.via('jobs', 'line')}
       WHERE ${dialect.seek(sql`line`, line)} AND claim = 0 ORDER BY line, place, id LIMIT 1`,
   );
-  const delayed = heads.find((head) => head.lane === DELAYED_LINE);
   return {
-    heads: heads.filter((head) => head !== delayed),
+    heads,
     isPaused: (queue) => paused.has(keyOf(queue)),
     lastId: all(Fact.LastId)[0] ?? 0,
-    delayedInMs: delayed ? delayed.place - now : null,
+    delayedInMs: nextDue === undefined ? null : nextDue - now,
     tickInMs: nextTick === undefined ? null : nextTick - now,
     hasUncheckedEdges: all(Fact.Unchecked).length > 0,
   };

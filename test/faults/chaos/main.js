@@ -46,17 +46,20 @@ for (const engine of options.engine) {
   console.log(`${engine}: ${jobs} jobs, seed ${seed}`);
   const folder = mkdtempSync(join(tmpdir(), 'queuety-chaos-'));
   const startedAt = Date.now();
+  const elapsed = () => `${Math.round((Date.now() - startedAt) / 1000)} s`;
   let hasPassed = false;
   try {
-    const evidence = await runChaos({ engine, jobs, seed, folder }, (stop) => stops.push(stop));
+    const evidence = await runChaos(
+      { engine, jobs, seed, folder },
+      { onExit: (stop) => stops.push(stop), onStage: (stage) => console.log(`  ${elapsed()}: ${stage}`) },
+    );
     writeFileSync(join(folder, 'faults.json'), JSON.stringify(evidence.faults));
     hasPassed = report(evidence);
   } catch (error) {
     console.error(error);
   }
   await stopAll();
-  const seconds = Math.round((Date.now() - startedAt) / 1000);
-  console.log(hasPassed ? `  Passed in ${seconds} s.` : `  Failed in ${seconds} s. The journal is in ${folder}.`);
+  console.log(hasPassed ? `  Passed in ${elapsed()}.` : `  Failed in ${elapsed()}. The journal is in ${folder}.`);
   if (hasPassed) rmSync(folder, { recursive: true });
   else process.exitCode = 1;
 }

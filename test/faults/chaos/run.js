@@ -42,7 +42,7 @@ async function withApp(setup, journal, work) {
 }
 
 /** Runs the workload under faults, and gives the evidence for `checks.js`. `onExit` takes what must be stopped. */
-export async function runChaos({ engine, jobs, seed, folder }, onExit) {
+export async function runChaos({ engine, jobs, seed, folder }, { onExit, onStage }) {
   const journal = new Journal(join(folder, 'journal'), 'chaos');
   const server = engine === 'sqlite' ? undefined : await Server.install(engine, folder);
   onExit(() => server?.end('crash'));
@@ -69,6 +69,7 @@ export async function runChaos({ engine, jobs, seed, folder }, onExit) {
     );
   const [workers, producers] = await Promise.all([enlist('worker', 4, WORKER), enlist('producer', 2, false)]);
 
+  onStage('dispatching under faults');
   // Spread over 20 s at least, so that even a short run meets every fault under load.
   const jobsPerSecond = Math.min(Math.max(jobs / 20, 100), 1_000);
   const counts = [Math.ceil(jobs / 2), Math.floor(jobs / 2)];
@@ -86,6 +87,7 @@ export async function runChaos({ engine, jobs, seed, folder }, onExit) {
     producing,
   ]);
 
+  onStage('draining');
   return withApp(shared, journal, async ({ queuety, dataSource }) => {
     // The schedule has to outlive the faults, and catch up on them.
     const calmAt = Date.now();
@@ -96,6 +98,7 @@ export async function runChaos({ engine, jobs, seed, folder }, onExit) {
     const { buried } = await queuety.stats();
     await waitFor(() => new Set(journal.read('failed').map(({ id }) => id)).size >= buried);
     await Promise.all(workers.map((member) => member.end('SIGTERM')));
+    onStage('checking');
     return {
       wanted: jobs,
       calmAt,

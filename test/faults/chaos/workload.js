@@ -17,7 +17,7 @@ export const WORKER = { concurrency: 20, lease: LEASE_MS / 1000, shutdownGrace: 
 const KINDS = [
   { perSecond: 30, make: () => ({ handler: 'effect' }) },
   { perSecond: 4, make: (random) => ({ handler: 'effect', ms: random.between(500, 3_000) }) },
-  { perSecond: 4, make: (random) => ({ handler: 'slow', ms: random.between(500, 3_000) }) },
+  { perSecond: 10, make: (random) => ({ handler: 'slow', ms: random.between(1_000, 3_000) }) },
   { perSecond: 5, make: () => ({ handler: 'flaky' }) },
   { perSecond: 2, make: () => ({ handler: 'doomed' }) },
   {

@@ -6,12 +6,15 @@ import { assignments, type Sql, sql } from '../sql.js';
 /** Below this, planning the packed form costs more than it saves. */
 const MIN_PACKED = 50;
 
-const SHARED = sql`lane, flags, attempts, max_attempts, started_at, batch_id, progress, errors`;
-const SEPARATOR = '\x1f';
-/** Only a damaged row has the separator in it, and it must not shift the other jobs' fields. */
-const field = (column: Sql) => sql`chr(31), replace(${column}, chr(31), chr(1))`;
-const PACKED = sql`concat(id, chr(31), created_at, chr(31), run_at, chr(31), unique_key, ${field(sql`options`)}, ${field(sql`limits`)}, ${field(sql`payload`)})`;
-const FIELDS = 7;
+/** What jobs that were dispatched alike have in common. */
+const SHARED = sql`lane, flags, attempts, max_attempts, started_at, batch_id, unique_key, options, limits, progress, errors`;
+
+type Group = Omit<ClaimedRow, 'id' | 'payload' | 'created_at' | 'run_at'> & {
+  ids: string;
+  times: string;
+  payloads: string;
+  delay_ms: number;
+};
 
 /** Claims in one statement. A large claim comes back packed into a few rows, which halves the driver's work. */
 export function* claim(jobs: Sql, { where, orderBy, limit, set }: ClaimQuery): Operation<ClaimedRow[]> {
@@ -21,31 +24,38 @@ export function* claim(jobs: Sql, { where, orderBy, limit, set }: ClaimQuery): O
     RETURNING ${CLAIMED_COLUMNS}`;
   if (limit < MIN_PACKED) return yield* select<ClaimedRow>(update);
 
-  const groups = yield* select<ClaimedRow & { packed: string }>(sql`
-    WITH claimed AS (${update}) SELECT ${SHARED}, string_agg(${PACKED}, chr(31)) AS packed FROM claimed
-    GROUP BY ${SHARED}, CASE WHEN flags & ${Flag.Heavy} <> 0 THEN id END`);
+  // Only a damaged payload has the separator in it, and it must not shift the other jobs' payloads.
+  const groups = yield* select<Group>(sql`
+    WITH claimed AS (${update})
+    SELECT ${SHARED}, run_at - created_at AS delay_ms, array_agg(id) AS ids, array_agg(created_at) AS times,
+      string_agg(COALESCE(replace(payload, chr(31), chr(1)), ''), chr(31)) AS payloads
+    FROM claimed GROUP BY ${SHARED}, delay_ms, CASE WHEN flags & ${Flag.Heavy} <> 0 THEN id END`);
   const rows: ClaimedRow[] = [];
-  for (const { packed, lane, flags, attempts, max_attempts, started_at, batch_id, progress, errors } of groups) {
-    const fields = packed.split(SEPARATOR);
-    for (let i = 0; i < fields.length; i += FIELDS) {
+  for (const group of groups) {
+    const [ids, times, payloads] = [numbersOf(group.ids), numbersOf(group.times), group.payloads.split('\x1f')];
+    for (let i = 0; i < ids.length; i++) {
       rows.push({
-        id: Number(fields[i]),
-        created_at: Number(fields[i + 1]),
-        run_at: Number(fields[i + 2]),
-        unique_key: fields[i + 3] || null,
-        options: fields[i + 4] || null,
-        limits: fields[i + 5] || null,
-        payload: fields[i + 6] || null,
-        lane,
-        flags,
-        attempts,
-        max_attempts,
-        started_at,
-        batch_id,
-        progress,
-        errors,
+        id: ids[i]!,
+        payload: payloads[i] || null,
+        created_at: times[i]!,
+        run_at: times[i]! + group.delay_ms,
+        lane: group.lane,
+        flags: group.flags,
+        attempts: group.attempts,
+        max_attempts: group.max_attempts,
+        started_at: group.started_at,
+        batch_id: group.batch_id,
+        unique_key: group.unique_key,
+        options: group.options,
+        limits: group.limits,
+        progress: group.progress,
+        errors: group.errors,
       });
     }
   }
   return rows;
+}
+
+function numbersOf(array: string): number[] {
+  return JSON.parse(`[${array.slice(1, -1)}]`) as number[];
 }

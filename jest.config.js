@@ -1,4 +1,9 @@
+const isOnServer = /^(postgres|mysql|mariadb)/.test(process.env.QUEUETY_URL ?? '');
+const WITHOUT_DATABASE = ['/test/(types|docs)/', '/test/cli/usage'];
+
 export default {
+  // `npm run test:browser` runs the tests that need Chromium.
+  testPathIgnorePatterns: ['/node_modules/', 'browser\\.spec', ...(isOnServer ? WITHOUT_DATABASE : [])],
   testRegex: '\\.spec\\.ts$',
   modulePathIgnorePatterns: ['<rootDir>/test/bench', '<rootDir>/dist/cjs/package.json'],
   extensionsToTreatAsEsm: ['.ts'],

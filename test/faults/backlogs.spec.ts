@@ -10,6 +10,8 @@ for (const [limit, limitOf] of Object.entries({
   const name = `50,000 jobs that wait for one tenant's ${limit} limit do not hold up another tenant`;
   const body = async (cluster) => {
     const { queuety, journal } = cluster;
+    // With the handler's config at hand, jobs are stored behind their gates, and no worker has to place them first.
+    queuety.register('obey', () => undefined);
     await queuety.batch(Array(50_000).fill({ handler: 'obey', ...limitOf('a') }));
     await cluster.workers(2);
     await cluster.seen('start');

@@ -72,7 +72,7 @@ interface JobInstance extends Partial<KeepsJobsAlive> {
 }
 
 /** Shows a job instance as a handler. */
-export class JobClassTarget implements Handler {
+class JobClassTarget implements Handler {
   readonly keepAlive?: KeepsJobsAlive['keepAlive'];
 
   constructor(readonly instance: JobInstance) {

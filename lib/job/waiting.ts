@@ -1,5 +1,5 @@
 /** The longest delay that `setTimeout` honours. */
-export const MAX_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface Deferred<T> {
   promise: Promise<T>;

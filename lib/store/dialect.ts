@@ -77,7 +77,7 @@ export interface Dialect {
   /** Deletes by primary key. */
   deleteFrom(table: TableName, where: Sql): Sql;
 
-  // The rows of a bulk write all have the same columns, and a column holds `Sql` only where all rows share it.
+  // The rows of a bulk write all have the same columns in the same order, and a column holds `Sql` only where all rows share it.
   insertRows(table: TableName, rows: readonly Row[]): Operation;
   /** Inserts into a table with a serial `id`. Gives the ids in the order of the rows. */
   insertSerial(table: TableName, rows: readonly Row[]): Operation<number[]>;

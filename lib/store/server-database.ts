@@ -1,16 +1,15 @@
 import type { DataSource, DataSourceOptions, EntityManager, QueryRunner } from 'typeorm';
 import { entry } from '../job/collections.js';
-import { showDuration } from '../job/duration.js';
 import { QueuetyError } from '../job/errors.js';
 import { commitAfter } from './app-transaction.js';
 import { ConnectionPool, type Loan } from './connection-pool.js';
 import type { Failure, Purpose, RunOptions } from './database.js';
-import { BEGIN, BlockedError, execute, type Operation, type Result } from './operation.js';
-import { Sql } from './sql.js';
+import { NoAnswerError, withDeadline } from './deadline.js';
+import { type Bracket, drive, type Send } from './drive.js';
+import { BlockedError, execute, type Operation, type Result } from './operation.js';
+import type { Sql } from './sql.js';
 
 const DEFAULT_DEADLINE_MS = 30_000;
-/** After a blocked event loop, timers run before the replies that arrived meanwhile are read. */
-const REPLY_GRACE_MS = 100;
 const POOL_SIZES = { calls: 4, unique: 3, worker: 7 };
 const POOL_OF: Record<Purpose, keyof typeof POOL_SIZES> = {
   read: 'calls',
@@ -22,18 +21,6 @@ const POOL_OF: Record<Purpose, keyof typeof POOL_SIZES> = {
 /** How long the server lets a transaction of ours sit idle, so that a frozen process cannot keep its locks. */
 export const IDLE_TRANSACTION_SECONDS = 5;
 const MAX_IDLE_SECONDS = 3_600;
-
-class NoAnswerError extends QueuetyError {}
-
-/** The statements that make an operation atomic. */
-export interface Bracket {
-  begin: string;
-  commit: string;
-  rollback: string;
-}
-
-/** Sends one statement, after `begin` if that is given. */
-type Send = (statement: Sql, begin?: string) => Promise<Result>;
 
 /** Runs operations on a database server. Each engine adds how its driver connects and sends. */
 export abstract class ServerDatabase<Connection> {
@@ -190,79 +177,3 @@ export abstract class ServerDatabase<Connection> {
     return this.runOnPool(operation, options, false);
   }
 }
-
-async function drive<T>(operation: Operation<T>, send: Send, bracket: Bracket | null): Promise<T> {
-  let [wanted, begun] = [false, false];
-  try {
-    let step = operation.next();
-    while (!step.done) {
-      if (step.value === BEGIN) {
-        wanted = true;
-        step = operation.next();
-        continue;
-      }
-      const begin = wanted && !begun ? bracket?.begin : undefined;
-      begun ||= begin !== undefined;
-      step = await send(step.value.sql, begin).then(
-        (result) => operation.next(result),
-        (error) => operation.throw(error),
-      );
-    }
-    if (begun) await send(new Sql(bracket!.commit));
-    return step.value;
-  } catch (error) {
-    try {
-      if (begun) await send(new Sql(bracket!.rollback));
-    } catch {
-      // The server has rolled back already, or the connection is gone. The first error says why.
-    }
-    throw error;
-  }
-}
-
-function withDeadline<T>(promise: Promise<T>, deadlineMs: number, onMissed: () => void): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const miss = () => {
-      onMissed();
-      reject(new NoAnswerError(`The database did not answer within ${showDuration(deadlineMs)}.`));
-    };
-    let timer = setTimeout(() => (timer = setTimeout(miss, REPLY_GRACE_MS)), deadlineMs);
-    promise.then(
-      (value) => {
-        clearTimeout(timer);
-        resolve(value);
-      },
-      (error: Error) => {
-        clearTimeout(timer);
-        reject(error);
-      },
-    );
-  });
-}
-
-/** The fields of a driver's configuration that are set and that can be sent to a thread. */
-export function cloneableFields(config: object, names: readonly string[]): Record<string, unknown> {
-  const fields: Record<string, unknown> = {};
-  for (const name of names) {
-    const value = (config as Record<string, unknown>)[name];
-    if (value === undefined || typeof value === 'function') continue;
-    const isTls = name === 'ssl' && typeof value === 'object' && value !== null;
-    fields[name] = isTls ? cloneableFields(value, TLS_FIELDS) : value;
-  }
-  return fields;
-}
-
-const TLS_FIELDS = [
-  'ca',
-  'cert',
-  'key',
-  'pfx',
-  'crl',
-  'passphrase',
-  'ciphers',
-  'servername',
-  'minVersion',
-  'maxVersion',
-  'rejectUnauthorized',
-  'verifyIdentity',
-];

@@ -73,14 +73,16 @@ export function allOf(...conditions: (Sql | false | undefined)[]): Sql {
 
 /** Splits the columns of a bulk write into those that all rows share, which are sent once, and the rest. */
 export function splitColumns(rows: readonly Row[]): { shared: Row; varying: string[] } {
-  const shared: Row = {};
-  const varying: string[] = [];
-  for (const [name, value] of Object.entries(rows[0]!)) {
-    let i = 1;
-    while (i < rows.length && rows[i]![name] === value) i++;
-    if (i === rows.length) shared[name] = value;
-    else varying.push(name);
+  const first = Object.entries(rows[0]!);
+  const values = first.map(([, value]) => value);
+  const varies = values.map(() => false);
+  for (const row of rows) {
+    // The rows have the same keys in the same order, and this form of loop is several times faster than lookups by name.
+    let index = 0;
+    for (const name in row) if (row[name] !== values[index++]) varies[index - 1] = true;
   }
+  const shared = Object.fromEntries(first.filter((_, index) => !varies[index]));
+  const varying = first.filter((_, index) => varies[index]).map(([name]) => name);
   return { shared, varying };
 }
 

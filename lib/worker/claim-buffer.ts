@@ -1,5 +1,5 @@
 import { HOLD_MS } from '../store/operations/claim.js';
-import type { Released } from '../store/operations/finish.js';
+import type { Released } from '../store/operations/outcome.js';
 import type { ClaimedRow } from '../store/rows.js';
 import type { Route } from './route.js';
 

@@ -3,7 +3,7 @@ import type { EntityManager } from 'typeorm';
 import { showDuration } from '../job/duration.js';
 import { TimeoutError } from '../job/errors.js';
 import { encode } from '../job/payload.js';
-import type { Outcome } from '../store/operations/finish.js';
+import type { Outcome } from '../store/operations/outcome.js';
 import type { ClaimedRow } from '../store/rows.js';
 import { Attempt, type AttemptHost, type StopKind } from './attempt.js';
 import { type Claim, ClaimBuffer } from './claim-buffer.js';

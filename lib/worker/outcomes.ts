@@ -3,7 +3,7 @@ import { showDuration } from '../job/duration.js';
 import { errorLine, printable, recordError, toError } from '../job/error-record.js';
 import { UnrecoverableError } from '../job/errors.js';
 import { encode } from '../job/payload.js';
-import type { Completed, Failed, Outcome } from '../store/operations/finish.js';
+import type { Completed, Failed, Outcome } from '../store/operations/outcome.js';
 import { type Attempt, PutBack } from './attempt.js';
 import { type JobSettings, logger } from './worker-parts.js';
 

@@ -1,5 +1,5 @@
 import { priorityOf } from '../store/lanes.js';
-import type { Outcome } from '../store/operations/finish.js';
+import type { Outcome } from '../store/operations/outcome.js';
 import { toJob } from '../store/operations/read-jobs.js';
 import { Flag } from '../store/rows.js';
 import type { Attempt } from './attempt.js';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ShutdownError } from '../job/errors.js';
 import { Bell, deferred, settlesWithin } from '../job/waiting.js';
-import type { Outcome } from '../store/operations/finish.js';
+import type { Outcome } from '../store/operations/outcome.js';
 import type { Attempt } from './attempt.js';
 import { Claimer } from './claimer.js';
 import { stopError } from './commit.js';

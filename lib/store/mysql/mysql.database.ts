@@ -3,10 +3,11 @@ import type { Socket } from 'node:net';
 import { promisify } from 'node:util';
 import type { DataSource, DataSourceOptions, QueryRunner } from 'typeorm';
 import { QueuetyError } from '../../job/errors.js';
+import { cloneableFields } from '../cloneable-fields.js';
 import type { Loan } from '../connection-pool.js';
 import type { Database, DirectStatement, Failure } from '../database.js';
 import { execute, type Operation, type Result } from '../operation.js';
-import { cloneableFields, IDLE_TRANSACTION_SECONDS, ServerDatabase } from '../server-database.js';
+import { IDLE_TRANSACTION_SECONDS, ServerDatabase } from '../server-database.js';
 import { type Sql, sql } from '../sql.js';
 import { MysqlDialect } from './mysql.dialect.js';
 

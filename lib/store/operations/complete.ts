@@ -6,7 +6,7 @@ import { ENDING_COLUMNS, endingValues, MAX_RUN, MIN_RUN } from '../shelves.js';
 import { type Sql, sql } from '../sql.js';
 import { byId } from './claim.js';
 import { archive } from './end.js';
-import type { Completed } from './finish.js';
+import type { Completed } from './outcome.js';
 import { lockHeldKeys } from './lock-jobs.js';
 
 /** The ids of the jobs that were moved to the history, or that all were. */

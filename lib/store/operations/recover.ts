@@ -3,7 +3,8 @@ import { failedHookName } from '../../job/job-options.js';
 import { execute, type Operation, select } from '../operation.js';
 import { MAX_ROWS, type Scope } from '../scope.js';
 import { sql } from '../sql.js';
-import { type Failed, finishAttempts } from './finish.js';
+import { finishAttempts } from './finish.js';
+import type { Failed } from './outcome.js';
 import { type Claimed, type WorkerRow, WorkerState } from './workers.js';
 
 const SECOND_SWEEP_MS = 60_000;

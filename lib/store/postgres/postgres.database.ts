@@ -1,9 +1,10 @@
 import type { DataSource, DataSourceOptions } from 'typeorm';
+import { cloneableFields } from '../cloneable-fields.js';
 import type { Loan } from '../connection-pool.js';
 import type { Database, DirectStatement, Failure } from '../database.js';
 import { keyOf } from '../lanes.js';
 import { execute, type Result } from '../operation.js';
-import { cloneableFields, IDLE_TRANSACTION_SECONDS, ServerDatabase } from '../server-database.js';
+import { IDLE_TRANSACTION_SECONDS, ServerDatabase } from '../server-database.js';
 import { type Sql, sql } from '../sql.js';
 import type { PgClient, PgPool } from './pg.js';
 import { PostgresListener } from './postgres-listener.js';

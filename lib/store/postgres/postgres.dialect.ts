@@ -188,7 +188,8 @@ export class PostgresDialect extends BaseDialect implements Dialect {
     const { shared, varying } = insertedColumns(rows);
     const once = (value: Value) => (value instanceof Sql && rows.length > MIN_ARRAY ? sql`(SELECT ${value})` : value);
     const values = join([...Object.values(shared).map(once), ...varying.map(given)]);
-    const source = varying.length > 0 ? unnest(rows, varying) : sql`generate_series(1, ${rows.length})`;
-    return sql`INSERT INTO ${this.tables[table]} (${columns([...Object.keys(shared), ...varying])}) SELECT ${values} ${rows.length > 1 ? sql`FROM ${source}` : NOTHING}`;
+    const into = sql`INSERT INTO ${this.tables[table]} (${columns([...Object.keys(shared), ...varying])})`;
+    if (rows.length === 1) return sql`${into} VALUES (${values})`;
+    return sql`${into} SELECT ${values} FROM ${varying.length > 0 ? unnest(rows, varying) : sql`generate_series(1, ${rows.length})`}`;
   }
 }

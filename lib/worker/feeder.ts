@@ -57,7 +57,7 @@ export class Feeder extends Loop {
   }
 
   async pass(): Promise<number> {
-    const { board, surveyor, executor, keepalive } = this.crew;
+    const { board, surveyor, keepalive } = this.crew;
     await keepalive.holdLease();
     this.applyWakes();
     const room = this.room();

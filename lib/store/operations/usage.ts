@@ -82,7 +82,7 @@ export function* freeUsage(db: Scope, rows: readonly { id: number; flags: number
 
 /** Takes back the starts of jobs that were claimed and never began. */
 export function* refundStarts(db: Scope, rows: readonly LiveRow[]): Operation {
-  for (const [claim, jobs] of groupBy(rows, (row) => row.claim!)) {
+  for (const [claim, jobs] of groupBy(rows, (row) => row.claim)) {
     const refunds = new Map<number, number>();
     for (const { limits } of jobs) {
       const rates = limits ? readLimits(limits).rules.filter((rule) => rule.kind === 'rate') : [];

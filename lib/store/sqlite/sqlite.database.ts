@@ -145,11 +145,14 @@ export class SqliteDatabase implements Database {
     if (!this.isInTransaction) return work();
     return new Promise<T>((resolve, reject) => {
       const giveUp = (error: Error) => this.waiting.delete(step) && reject(error);
-      let timer: NodeJS.Timeout | undefined;
-      if (typeof limit !== 'number') limit.addEventListener('abort', () => giveUp(toError(limit.reason)));
-      else if (limit < Infinity) timer = setTimeout(() => giveUp(heldTooLong(limit)), limit);
+      const signal = typeof limit === 'number' ? undefined : limit;
+      const abort = () => giveUp(toError(signal!.reason));
+      const timer =
+        typeof limit === 'number' && limit < Infinity ? setTimeout(() => giveUp(heldTooLong(limit)), limit) : undefined;
+      signal?.addEventListener('abort', abort);
       const step = () => {
         clearTimeout(timer);
+        signal?.removeEventListener('abort', abort);
         resolve(new Promise<T>((done) => done(work())));
       };
       this.waiting.add(step);

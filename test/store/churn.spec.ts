@@ -86,7 +86,8 @@ test('operations that race with each other and with two workers leave the counts
   for (const batch of await Promise.all(batches.map((id) => queuety.findBatch(id))))
     expect(batch?.pending ?? 0).toBe(0);
   expect(jobs.flatMap((job) => job.errors).filter(({ message }) => message !== 'boom')).toEqual([]);
-  for (const table of ['jobs', 'keys', 'edges', 'usage']) expect(await query(`SELECT * FROM @${table}`)).toEqual([]);
+  for (const table of ['jobs', 'keys', 'edges', 'usage WHERE expires_at IS NULL'])
+    expect(await query(`SELECT * FROM @${table}`)).toEqual([]);
   expect(
     apps.flatMap(({ logs }) => logs).filter((line) => /^(warn|error): (?!.*boom|A data source)/.test(line)),
   ).toEqual([]);

@@ -1,5 +1,5 @@
 import { groupBy, idsOf } from '../../job/collections.js';
-import { isSerial, type Rule, rulesWithBudgets } from '../../job/limits.js';
+import { type Rule, rulesWithBudgets } from '../../job/limits.js';
 import type { Priority } from '../../job/priority.js';
 import { charged, counterOf, type Ledger } from '../ledger.js';
 import { isSolo, isSuspect, priorityOf, readLimits } from '../lanes.js';
@@ -9,6 +9,7 @@ import type { Scope } from '../scope.js';
 import { list, type Row, sql } from '../sql.js';
 import { type Claimant, claimValues, HOLD_MS, mayClaim } from './claim.js';
 import { freeKeys, lockJobs } from './lock-jobs.js';
+import { takeTurns } from './turns.js';
 import { deleteHeldBy, readLedger, reserveBudgets, sumByCounter, usageRow } from './usage.js';
 
 export interface GatedClaim extends Claimant {
@@ -82,7 +83,7 @@ export function* claimGated(db: Scope, request: GatedClaim): Operation<GatedResu
   const admitted = admit(candidates, ledger, request);
   result.wantsSlot = admitted.length === 0 && request.freeSlots === 0 && first !== undefined;
 
-  result.rows = yield* take(db, yield* stillFirst(db, admitted, request), request);
+  result.rows = yield* take(db, yield* takeTurns(db, admitted, request.queue), request);
   yield* charge(db, { admitted, rows: result.rows, ledger, request });
   yield* reserveBudgets(db, ledger);
   result.roomInMs = ledger.nextRoomAt && ledger.nextRoomAt - ledger.now;
@@ -172,19 +173,6 @@ function admit(candidates: readonly Candidate[], ledger: Ledger, request: GatedC
     allowSuspect &&= !isSuspect(job);
   }
   return admitted;
-}
-
-/** A limit of 1 may be free because its holder was put back after the heads were read. That job goes first. */
-function* stillFirst(db: Scope, admitted: readonly Candidate[], { lanes }: GatedClaim): Operation<Candidate[]> {
-  const serial = admitted.filter((job) => job.rules.some(isSerial));
-  const overtaken = yield* db.dialect.seekEach<{ id: number }>(
-    serial.map(({ gate, id, lane }) => [gate, id, priorityOf(lane)]),
-    (gate, id, priority) => sql`
-      SELECT ${id} AS id FROM ${db.dialect.via('jobs', 'line')}
-      WHERE line IN ${list(lanes)} AND place = ${gate} AND id < ${id} AND priority = ${priority} LIMIT 1`,
-  );
-  const ids = new Set(idsOf(overtaken));
-  return admitted.filter((job) => !ids.has(job.id));
 }
 
 function* take(db: Scope, admitted: readonly Candidate[], request: GatedClaim): Operation<ClaimedRow[]> {

@@ -9,6 +9,7 @@ import { completeAsClaimed } from './complete.js';
 import { type Ending, endJobs } from './end.js';
 import { type LockedRow, lockJobs } from './lock-jobs.js';
 import type { Completed, Failed, Outcome, Released } from './outcome.js';
+import { keepTurns } from './turns.js';
 import { chargeFailures, freeUsage, refundStarts } from './usage.js';
 
 export interface FinishReport {
@@ -98,6 +99,11 @@ class Settler {
     yield* db.updateByIds('jobs', this.neverStarted, { started_at: 0 });
     yield* refundStarts(db, this.unstarted);
     yield* freeUsage(db, this.requeued);
+    yield* keepTurns(
+      db,
+      this.requeued.filter((row) => row.run_at <= this.now),
+      this.now,
+    );
     yield* chargeFailures(db, this.failures);
     return this.endings;
   }
@@ -144,7 +150,7 @@ class Settler {
     const placed = placeAgain(row);
     const at = position({ ...placed, run_at, blockers: 0 }, this.now);
     this.db.wake.addJob(at.line, id);
-    this.requeued.push(row);
+    this.requeued.push({ ...row, ...placed, run_at });
     this.requeues.push({ id, flags, attempts, errors, run_at, worker: 0, claim: 0, ...placed, ...at });
     if (attempts === 0) this.neverStarted.push(id);
   }

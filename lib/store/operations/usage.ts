@@ -14,7 +14,7 @@ import { list, type Row, sql } from '../sql.js';
 // There is no row for a key as such, so an idle key leaves nothing behind.
 
 /** A reservation outlives the gap between two looks of a waiting worker, and not much more. */
-const RESERVATION_MS = 3_000;
+export const RESERVATION_MS = 3_000;
 
 export function usageRow(holder: number, rule: Rule, at: { used_at: number; expires_at: number | null }): Row {
   const { kind, key, max, units = 1, windowMs = null } = rule;

@@ -5,9 +5,9 @@ import type { Route } from './route.js';
 
 /** A worker holds about as many jobs as it will start in this time. */
 export const AHEAD_MS = 50;
-const MAX_CLAIM = 2_500;
+const MAX_CLAIM = 5_000;
 const MAX_HELD = 2 * MAX_CLAIM;
-const GROWTH = 6;
+const GROWTH = 10;
 
 /** The jobs of one claim. */
 export interface Claim {

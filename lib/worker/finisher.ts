@@ -12,7 +12,7 @@ import { logger } from './worker-parts.js';
 
 /** After a group this big, the next one waits a moment to grow. A statement costs as much as a hundred rows do. */
 const BUSY_GROUP = 20;
-const FULL_GROUP = 2_000;
+const FULL_GROUP = 4_000;
 const LINGER_MS = 20;
 const BUSY_RETRY_MS = { first: 5, max: 250 };
 

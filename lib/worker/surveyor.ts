@@ -13,7 +13,7 @@ import type { WorkerParts } from './worker-parts.js';
 
 /** How stale the board may be while there is work, unless surveys are so costly that they would take over. */
 const MIN_GAP_MS = 25;
-const GAP_PER_COST = 10;
+const GAP_PER_COST = 25;
 
 /** Keeps the board up to date, and does the chores that make jobs claimable. Each chore is one bounded page. */
 export class Surveyor {

@@ -1,8 +1,11 @@
 import { BaseDialect } from '../base-dialect.js';
-import type { Dialect, GateHead, Naming, TableName, TableShape } from '../dialect.js';
+import type { ClaimQuery, Dialect, GateHead, Naming, TableName, TableShape } from '../dialect.js';
 import { BEGIN, type Operation, select } from '../operation.js';
+import { CLAIMED_COLUMNS, type ClaimedRow } from '../rows.js';
 import { assignments, columns, insertedColumns, join, NOTHING, type Row, Sql, sql } from '../sql.js';
 
+/** Room that a claim gives up for what it writes, so that the row does not grow and split its page. */
+const SPARE = new Sql(`, spare BLOB DEFAULT X'${'00'.repeat(23)}'`);
 const PARAMETER = new Sql('?');
 const INSERT_SIZES = [64, 8, 1];
 
@@ -74,10 +77,18 @@ export class SqliteDialect extends BaseDialect implements Dialect {
       ) SELECT in_line AS line, at_place AS place, head AS id FROM gates WHERE steps > 0`);
   }
 
+  override *claim({ index, where, orderBy, limit, set }: ClaimQuery): Operation<ClaimedRow[]> {
+    yield BEGIN;
+    return yield* select<ClaimedRow>(sql`
+      UPDATE ${this.tables.jobs} SET ${assignments(set)}, spare = NULL
+      WHERE id IN (SELECT id FROM ${this.via('jobs', index)} WHERE ${where} ORDER BY ${orderBy} LIMIT ${limit})
+      RETURNING ${CLAIMED_COLUMNS}`);
+  }
+
   createTable(table: TableName, shape: TableShape): Sql[] {
     const key = shape.columns.id === 'serial' ? NOTHING : new Sql(`, PRIMARY KEY (${shape.primaryKey})`);
     return [
-      sql`CREATE TABLE IF NOT EXISTS ${this.tables[table]} (${this.columnDefinitions(shape)}${key})`,
+      sql`CREATE TABLE IF NOT EXISTS ${this.tables[table]} (${this.columnDefinitions(shape)}${table === 'jobs' ? SPARE : NOTHING}${key})`,
       ...this.createIndexes(table, shape),
     ];
   }

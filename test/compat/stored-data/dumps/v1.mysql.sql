@@ -15,7 +15,7 @@ CREATE TABLE `queuety_batches` (
 ) ENGINE=InnoDB AUTO_INCREMENT=2 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_batches` VALUES
-(1,1577836799388,NULL,2,1,0,0,'import','{\"allowFailures\":false,\"callbacks\":[{\"on\":\"onFinish\",\"payload\":\"\\\"from the dump\\\"\",\"hook\":\"queuety:callback:BatchFinished\"}]}');
+(1,1577836799805,NULL,2,1,0,0,'import','{\"allowFailures\":false,\"callbacks\":[{\"on\":\"onFinish\",\"payload\":\"\\\"from the dump\\\"\",\"hook\":\"queuety:callback:BatchFinished\"}]}');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_edges` (
@@ -68,11 +68,11 @@ CREATE TABLE `queuety_history` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_history` VALUES
-(1,779903878199444,1577836799480,NULL,1577836799480,6239231025595552,1577836799319,1577836799319,1577836799456,NULL,NULL,0,0,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}','~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}'),
-(2,480003855128737,283273866754833,NULL,1577836799515,3840030841029889,1577836799329,1577836799329,1577836799456,NULL,NULL,0,1032,1,1,1,'default','fail',NULL,NULL,NULL,'[{\"attempt\":1,\"at\":1577836799504,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"buried\"}',NULL),
-(5,779903878199446,564748843465331,NULL,1577836799357,6239231025595552,1577836799353,1577836799353,0,NULL,NULL,0,0,0,3,2,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"cancelled\"}',NULL),
-(7,779903878199444,1577836799480,NULL,1577836799480,6239231025595552,1577836799391,1577836799391,1577836799456,1,NULL,0,512,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member done\"}','{\"label\":\"member done\"}'),
-(9,779903878199444,1577836799541,NULL,1577836799541,6239231025595554,1577836799394,1577836799394,1577836799505,NULL,NULL,0,256,1,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"within rate\"}','{\"label\":\"within rate\"}');
+(1,779903878199444,1577836799832,NULL,1577836799832,6239231025595552,1577836799792,1577836799792,1577836799825,NULL,NULL,0,0,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}','~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}'),
+(2,480003855128737,283273870410394,NULL,1577836799841,3840030841029889,1577836799794,1577836799794,1577836799825,NULL,NULL,0,1032,1,1,1,'default','fail',NULL,NULL,NULL,'[{\"attempt\":1,\"at\":1577836799840,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"buried\"}',NULL),
+(5,779903878199446,564748847121008,NULL,1577836799799,6239231025595552,1577836799797,1577836799797,0,NULL,NULL,0,0,0,3,2,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"cancelled\"}',NULL),
+(7,779903878199444,1577836799832,NULL,1577836799832,6239231025595552,1577836799805,1577836799805,1577836799825,1,NULL,0,512,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member done\"}','{\"label\":\"member done\"}'),
+(9,779903878199444,1577836799846,NULL,1577836799846,6239231025595554,1577836799807,1577836799807,1577836799834,NULL,NULL,0,256,1,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"within rate\"}','{\"label\":\"within rate\"}');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_jobs` (
@@ -106,18 +106,18 @@ CREATE TABLE `queuety_jobs` (
 ) ENGINE=InnoDB AUTO_INCREMENT=19 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_jobs` VALUES
-(3,NULL,0,0,0,0,6239231025595552,1577836799329,1577836799329,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[2]}',NULL,NULL,NULL,'{\"label\":\"behind buried\"}'),
-(4,-1,1577840399504,0,0,0,3840030841029888,1577836799348,1577840399504,1577836799456,NULL,NULL,0,8,1,3,0,'default','fail',NULL,'{\"backoff\":[3600000]}',NULL,'[{\"attempt\":1,\"at\":1577836799504,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"retrying\"}'),
-(8,8148212122657856,0,0,0,0,8148212122657856,1577836799391,1577836799391,0,1,NULL,0,512,0,3,0,'paused','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member paused\"}'),
-(10,6239231025595554,108674470635305,108674470635305,0,0,6239231025595554,1577836799400,1577836799400,0,NULL,NULL,0,256,0,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"over rate\"}'),
-(11,NULL,2440131671687887,2440131671687887,1877409626858016,749324988366079,1501634609654978,1577836799641,1577836799641,1577836799665,NULL,4113996386213113,0,1280,1,3,0,'default','hold',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,'{\"done\":40}','{\"label\":\"processing\"}'),
-(12,NULL,0,0,0,0,6239231025595552,1577836799710,1577836799710,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[11]}',NULL,NULL,NULL,'{\"label\":\"behind processing\"}'),
-(13,6239231025595554,2440131671687887,2440131671687887,0,0,6239231025595554,1577836799724,1577836799724,0,NULL,4113996386213113,0,256,0,3,0,'default','step',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,NULL,'{\"label\":\"same group\"}'),
-(14,1246019189111712,0,0,0,0,1246019189111712,1577836799730,1577836799730,0,NULL,NULL,0,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"low\"}'),
-(15,1246019189111736,0,0,0,0,1246019189111736,1577836799739,1577836799739,0,NULL,NULL,3,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"urgent\"}'),
-(16,1246019189111712,0,0,0,0,1246019189111712,1577836799761,1577836799761,0,NULL,NULL,0,128,0,3,0,'idle','step','0uQ42PUA-wjkzgi83V_WkLjn',NULL,NULL,NULL,NULL,'{\"label\":\"unique\"}'),
-(17,-1,4639074044431,0,0,0,6239231025595552,1577836799769,4639074044431,0,NULL,NULL,0,0,0,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"delayed\"}'),
-(18,1501837200864899,0,0,0,0,1501837200864899,1577836799778,1577836799778,0,NULL,NULL,0,16387,0,NULL,0,'default','elsewhere',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"unresolved\"}');
+(3,NULL,0,0,0,0,6239231025595552,1577836799794,1577836799794,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[2]}',NULL,NULL,NULL,'{\"label\":\"behind buried\"}'),
+(4,-1,1577840399840,0,0,0,3840030841029888,1577836799797,1577840399840,1577836799825,NULL,NULL,0,8,1,3,0,'default','fail',NULL,'{\"backoff\":[3600000]}',NULL,'[{\"attempt\":1,\"at\":1577836799840,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"retrying\"}'),
+(8,8148212122657856,0,0,0,0,8148212122657856,1577836799805,1577836799805,0,1,NULL,0,512,0,3,0,'paused','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member paused\"}'),
+(10,6239231025595554,108674470635305,108674470635305,0,0,6239231025595554,1577836799808,1577836799808,0,NULL,NULL,0,256,0,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"over rate\"}'),
+(11,NULL,2440131671687887,2440131671687887,1314698065890285,536813441666496,1501634609654978,1577836799861,1577836799861,1577836799870,NULL,4113996386213113,0,1280,1,3,0,'default','hold',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,'{\"done\":40}','{\"label\":\"processing\"}'),
+(12,NULL,0,0,0,0,6239231025595552,1577836799921,1577836799921,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[11]}',NULL,NULL,NULL,'{\"label\":\"behind processing\"}'),
+(13,6239231025595554,2440131671687887,2440131671687887,0,0,6239231025595554,1577836799925,1577836799925,0,NULL,4113996386213113,0,256,0,3,0,'default','step',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,NULL,'{\"label\":\"same group\"}'),
+(14,1246019189111712,0,0,0,0,1246019189111712,1577836799927,1577836799927,0,NULL,NULL,0,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"low\"}'),
+(15,1246019189111736,0,0,0,0,1246019189111736,1577836799931,1577836799931,0,NULL,NULL,3,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"urgent\"}'),
+(16,1246019189111712,0,0,0,0,1246019189111712,1577836799939,1577836799939,0,NULL,NULL,0,128,0,3,0,'idle','step','0uQ42PUA-wjkzgi83V_WkLjn',NULL,NULL,NULL,NULL,'{\"label\":\"unique\"}'),
+(17,-1,4639077699838,0,0,0,6239231025595552,1577836799941,4639077699838,0,NULL,NULL,0,0,0,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"delayed\"}'),
+(18,1501837200864899,0,0,0,0,1501837200864899,1577836799944,1577836799944,0,NULL,NULL,0,16387,0,NULL,0,'default','elsewhere',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"unresolved\"}');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_keys` (
@@ -209,7 +209,7 @@ CREATE TABLE `queuety_migrations` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_migrations` VALUES
-(1,1577836799304);
+(1,1577836799787);
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_pauses` (
@@ -237,7 +237,7 @@ CREATE TABLE `queuety_schedules` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_schedules` VALUES
-(759372195498518,1577840399782,NULL,0,'hourly','step','{\"cron\":null,\"everyMs\":3600000,\"timezone\":\"UTC\",\"overlap\":\"skip\",\"catchUp\":\"latest\"}',NULL,'{\"label\":\"tick\"}');
+(759372195498518,1577840399945,NULL,0,'hourly','step','{\"cron\":null,\"everyMs\":3600000,\"timezone\":\"UTC\",\"overlap\":\"skip\",\"catchUp\":\"latest\"}',NULL,'{\"label\":\"tick\"}');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_tallies` (
@@ -250,7 +250,7 @@ CREATE TABLE `queuety_tallies` (
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_tallies` VALUES
 (6,0,'[[\"default\",\"step\",[3,0,1]],[\"default\",\"fail\",[0,1,0]]]'),
-(7,29981500,'[[\"step\",[3,0,0,[0.93,3,1,11,1,12,1],[394.91,42,1,46,2]]],[\"fail\",[0,2,1,[0.73,9,1,12,1],[268.86,44,1,45,1]]]]');
+(7,29981561,'[[\"step\",[3,0,0,[1.57,4,1,13,1,16,1],[95.3,35,1,37,2]]],[\"fail\",[0,2,1,[1.38,13,1,16,1],[66.79,36,1,37,1]]]]');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_tombstones` (
@@ -261,7 +261,7 @@ CREATE TABLE `queuety_tombstones` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_tombstones` VALUES
-(6,1577836799376);
+(6,1577836799803);
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_usage` (
@@ -277,8 +277,8 @@ CREATE TABLE `queuety_usage` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_usage` VALUES
-(-4348039676223539,3606724493271815,1,1577836799530,4639074044192,2840184000000,'[\"rate\",\"key:api\",1]'),
-(11,3148382211255982,1,1577836799664,NULL,NULL,'[\"concurrency\",\"group:tenant\",1]');
+(-2399323468084230,3606724493271815,1,1577836799859,4639077699756,2840184000000,'[\"rate\",\"key:api\",1]'),
+(11,3148382211255982,1,1577836799868,NULL,NULL,'[\"concurrency\",\"group:tenant\",1]');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_workers` (
@@ -292,4 +292,4 @@ CREATE TABLE `queuety_workers` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_workers` VALUES
-(1877409626858016,1577836799644,1577836799644,1577836829644,0,'{\"host\":\"worker\",\"pid\":1969,\"queues\":[\"default\"],\"concurrency\":10,\"handlers\":[\"queuety:callback:BatchFinished\",\"step\",\"fail\",\"hold\"],\"schedules\":[]}');
+(1314698065890285,1577836799862,1577836799862,1577836829862,0,'{\"host\":\"worker\",\"pid\":26896,\"queues\":[\"default\"],\"concurrency\":10,\"handlers\":[\"queuety:callback:BatchFinished\",\"step\",\"fail\",\"hold\"],\"schedules\":[]}');

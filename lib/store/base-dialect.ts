@@ -33,6 +33,10 @@ export abstract class BaseDialect {
     return sql`${column} = ${value}`;
   }
 
+  name(text: string): Sql {
+    return sql`${text}`;
+  }
+
   among(values: readonly Value[]): Sql {
     return sql`IN ${list(values)}`;
   }

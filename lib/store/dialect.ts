@@ -72,6 +72,8 @@ export interface Dialect {
   via(table: TableName, index?: string): Sql;
   /** `column = value` for an index's first column, in a form that leaves that index as the only way to the order. */
   seek(column: Sql, value: Sql | number): Sql;
+  /** A name to compare with in a read, in a form that keeps the read held to its indexes. */
+  name(text: string): Sql;
   /** Follows a column: it is one of these, of which there may be thousands. */
   among(values: readonly Value[]): Sql;
   /** Deletes by primary key. */

@@ -59,10 +59,10 @@ function newest(ids: number[], limit: number): number[] {
   return ids.sort((a, b) => b - a).slice(0, limit);
 }
 
-function matches({ queue, handler, before }: JobQuery) {
+function matches({ dialect }: Scope, { queue, handler, before }: JobQuery) {
   return allOf(
-    queue !== undefined && sql`queue = ${queue}`,
-    handler !== undefined && sql`handler = ${handler}`,
+    queue !== undefined && sql`queue = ${dialect.name(queue)}`,
+    handler !== undefined && sql`handler = ${dialect.name(handler)}`,
     before !== undefined && sql`id < ${before}`,
   );
 }
@@ -70,7 +70,7 @@ function matches({ queue, handler, before }: JobQuery) {
 function liveMatches(db: Scope, query: JobQuery): Operation<number[]> {
   const { status, group, batchId, limit } = query;
   const where = allOf(
-    matches(query),
+    matches(db, query),
     sql`flags & ${UNLISTED_FLAGS} = 0`,
     status && (status === 'pending' ? sql`claim = 0` : sql`claim <> 0`),
     group !== undefined && sql`group_key = ${keyOf(group)}`,
@@ -87,7 +87,7 @@ function* finishedMatches(db: Scope, query: JobQuery & { status?: FinishedStatus
       batchId === undefined ? ['group', sql`group_key`, keyOf(group!)] : ['batch', sql`batch_id`, batchId];
     const where = allOf(
       dialect.seek(column, value),
-      matches(query),
+      matches(db, query),
       status && sql`status + 0 = ${statusCode(status)}`,
       group !== undefined && batchId !== undefined && sql`group_key + 0 = ${keyOf(group)}`,
     );
@@ -97,7 +97,7 @@ function* finishedMatches(db: Scope, query: JobQuery & { status?: FinishedStatus
   }
   if (status === undefined && queue === undefined && handler === undefined) {
     return yield* selectIds(
-      sql`SELECT id FROM ${dialect.via('history')} WHERE ${matches(query)} ORDER BY id DESC LIMIT ${limit}`,
+      sql`SELECT id FROM ${dialect.via('history')} WHERE ${matches(db, query)} ORDER BY id DESC LIMIT ${limit}`,
     );
   }
   return yield* shelvedMatches(db, query);

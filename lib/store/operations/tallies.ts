@@ -74,6 +74,7 @@ function addCounts(sum: JobCounts, more: JobCounts): void {
 
 /** One statement counts the live jobs and reads the tallies, so a job that is ending is counted once. */
 function* countRoutes(db: Scope): Operation<RouteCounts[]> {
+  // `id > 0` reads through the key, which is small even where a drained backlog has left the table large.
   const rows = yield* select<{
     queue: string;
     handler: string;
@@ -83,7 +84,7 @@ function* countRoutes(db: Scope): Operation<RouteCounts[]> {
   }>(sql`
     SELECT queue, handler, total, processing, NULL AS sums FROM (
       SELECT MIN(id) AS sample, COUNT(*) AS total, COUNT(NULLIF(claim, 0)) AS processing FROM ${db.tables.jobs}
-      WHERE flags & ${UNLISTED_FLAGS} = 0 GROUP BY lane
+      WHERE id > 0 AND flags & ${UNLISTED_FLAGS} = 0 GROUP BY lane
     ) lanes JOIN ${db.dialect.via('jobs')} ON id = sample
     UNION ALL SELECT NULL, NULL, 0, 0, sums FROM ${db.dialect.via('tallies', 'period')} WHERE period = ${ALL_TIME}`);
   const finished = new Counts();

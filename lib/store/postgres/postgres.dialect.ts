@@ -61,6 +61,11 @@ export class PostgresDialect extends BaseDialect implements Dialect {
     return sql`${column} BETWEEN ${value} AND ${value}`;
   }
 
+  override name(text: string): Sql {
+    // A statement with a parameter cannot be sent together with the planner's settings.
+    return new Sql(`(SELECT convert_from(decode('${Buffer.from(text).toString('hex')}', 'hex'), 'UTF8') COLLATE "C")`);
+  }
+
   override among(values: readonly Value[]): Sql {
     // As a subquery, the planner does not weigh each element.
     if (values.length < MIN_ARRAY) return super.among(values);

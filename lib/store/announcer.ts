@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Database } from './database.js';
+import type { Database, Notify } from './database.js';
 import { Wake } from './wake.js';
 
 const MIN_GAP_MS = 20;
@@ -17,14 +17,32 @@ export class Announcer {
   private remoteListeners = 0;
   private stopListening?: () => void;
   private closed = false;
+  /** The id of a job that was stored before, which a new one's cannot be below. */
+  private pastId = 0;
 
   constructor(private readonly database: Database) {}
 
-  announce(wake: Wake): void {
+  /** With `isSent`, other processes have been told by `announceEarly`. */
+  announce(wake: Wake, { isSent = false } = {}): void {
+    for (const id of wake.lanes.values()) this.pastId = id;
     if (wake.concernsWorkers || wake.ended) this.tell(wake);
-    if (!wake.concernsWorkers || !this.database.notify || this.closed) return;
+    if (isSent || !wake.concernsWorkers || !this.database.notify || this.closed) return;
     this.unsent = (this.unsent ?? new Wake()).merge(wake);
-    if (!this.sending && !this.gap) this.send();
+    if (this.isQuiet) this.send();
+  }
+
+  /**
+   * Tells other processes of jobs whose insert is still on its way, through a `notify` that reaches the server after
+   * it. That saves them a round trip's wait. False if it is too soon after the last message.
+   */
+  announceEarly(lines: readonly (number | null)[], notify: Notify): boolean {
+    if (!this.isQuiet || this.closed) return false;
+    const wake = new Wake();
+    for (const line of lines) wake.addJob(line, this.pastId);
+    if (!wake.concernsWorkers) return false;
+    this.unsent = wake;
+    this.send(notify);
+    return true;
   }
 
   /** With `remote`, other processes are heard too, which takes a connection. Gives a function that ends it. */
@@ -46,6 +64,10 @@ export class Announcer {
     await this.sending;
   }
 
+  private get isQuiet(): boolean {
+    return !this.sending && !this.gap;
+  }
+
   private tell(wake: Wake): void {
     for (const listener of this.listeners) listener(wake);
   }
@@ -55,7 +77,7 @@ export class Announcer {
     else if (!message.startsWith(this.sender)) this.tell(Wake.fromMessage(message.slice(this.sender.length)));
   }
 
-  private send(): void {
+  private send(notify = this.database.notify!): void {
     const message = this.sender + this.unsent!.toMessage();
     this.unsent = undefined;
     const sent = () => {
@@ -67,6 +89,6 @@ export class Announcer {
       }, MIN_GAP_MS).unref();
     };
     // A lost wake-up costs one poll interval.
-    this.sending = this.database.notify!(message).then(sent, sent);
+    this.sending = notify(message).then(sent, sent);
   }
 }

@@ -1,14 +1,9 @@
-import {
-  type ClaimQuery,
-  type ColumnType,
-  type Naming,
-  TABLE_NAMES,
-  type TableName,
-  type TableShape,
-} from './dialect.js';
-import { BEGIN, execute, type Operation, select } from './operation.js';
-import { CLAIMED_COLUMNS, type ClaimedRow } from './rows.js';
-import { assignments, list, NOTHING, Sql, sql, type Value } from './sql.js';
+import { chunks } from '../job/collections.js';
+import { type ColumnType, type Naming, TABLE_NAMES, type TableName, type TableShape } from './dialect.js';
+import { ZERO_BY_DEFAULT } from './rows.js';
+import { findRuns } from './runs.js';
+import { MAX_ROWS } from './scope.js';
+import { list, NOTHING, type Row, splitColumns, type SplitColumns, Sql, sql, type Value } from './sql.js';
 
 /** The standard SQL that a dialect starts from. */
 export abstract class BaseDialect {
@@ -33,12 +28,27 @@ export abstract class BaseDialect {
     return sql`${column} = ${value}`;
   }
 
+  inLane(lane: Sql, fromId: Sql): Sql {
+    return sql`line = ${lane} AND place = 0 AND id >= ${fromId}`;
+  }
+
   name(text: string): Sql {
     return sql`${text}`;
   }
 
   among(values: readonly Value[]): Sql {
     return sql`IN ${list(values)}`;
+  }
+
+  byIds(ids: readonly Value[]): Sql[] {
+    const { runs, singles } = findRuns(
+      ids,
+      (first, next, offset) => typeof first === 'number' && next === first + offset,
+    );
+    // InnoDB locks the row after a range too. Ending one short makes that a row of ours.
+    const ranges = runs.map((run) => sql`id BETWEEN ${run[0]!} AND ${run.at(-2)!}`);
+    const rest = chunks([...singles, ...runs.map((run) => run.at(-1)!)], MAX_ROWS);
+    return [...ranges, ...rest.map((some) => sql`id ${this.among(some)}`)];
   }
 
   deleteFrom(table: TableName, where: Sql): Sql {
@@ -55,15 +65,13 @@ export abstract class BaseDialect {
       ) SELECT last AS line FROM found WHERE last IS NOT NULL`;
   }
 
-  *claim({ index, where, orderBy, limit, set }: ClaimQuery): Operation<ClaimedRow[]> {
-    yield BEGIN;
-    const ids = yield* select<{ id: number }>(
-      sql`SELECT id FROM ${this.via('jobs', index)} WHERE ${where} ORDER BY ${orderBy} LIMIT ${limit} ${this.skipLocked}`,
-    );
-    if (ids.length === 0) return [];
-    const picked = sql`id IN ${list(ids.map((row) => row.id))}`;
-    yield* execute(sql`UPDATE ${this.via('jobs')} SET ${assignments(set)} WHERE ${picked}`);
-    return yield* select<ClaimedRow>(sql`SELECT ${CLAIMED_COLUMNS} FROM ${this.via('jobs')} WHERE ${picked}`);
+  /** The columns of an insert, without those in which every row has the default. */
+  protected insertedColumns(table: TableName, rows: readonly Row[]): SplitColumns {
+    return splitColumns(rows, (name, value) => this.isDefault(table, name, value));
+  }
+
+  protected isDefault(table: TableName, column: string, value: Value): boolean {
+    return value === null || (value === 0 && table === 'jobs' && ZERO_BY_DEFAULT.has(column));
   }
 
   protected quote(identifier: string): Sql {

@@ -1,6 +1,7 @@
 import type { Socket } from 'node:net';
 import { DataSource, type DataSourceOptions } from 'typeorm';
 import { settlesWithin } from '../job/waiting.js';
+import { withDeadline } from './deadline.js';
 
 /** A driver's own connection, on loan from its pool. */
 export interface Loan<Connection> {
@@ -26,7 +27,13 @@ export class ConnectionPool<Connection> {
     private readonly lend: (dataSource: DataSource) => Promise<Loan<Connection>>,
   ) {}
 
-  async acquire(): Promise<Loan<Connection>> {
+  acquire(deadlineMs?: number): Promise<Loan<Connection>> {
+    const lending = this.nextTrusted();
+    if (deadlineMs === undefined) return lending;
+    return withDeadline(lending, deadlineMs, () => void lending.then((late) => late.release()).catch(() => undefined));
+  }
+
+  private async nextTrusted(): Promise<Loan<Connection>> {
     const dataSource = await (this.opening ??= this.open());
     for (;;) {
       const loan = await this.lend(dataSource);

@@ -10,10 +10,15 @@ import type { Sql } from './sql.js';
  */
 export type Purpose = 'read' | 'write' | 'unique' | 'worker';
 
+/** Sends a message to other processes. */
+export type Notify = (message: string) => Promise<void>;
+
 export interface RunOptions {
   purpose: Purpose;
   /** The longest wait for a connection, and for each statement. */
   deadlineMs?: number;
+  /** Called, where the engine can, once a statement that commits by itself is on its way. */
+  onSent?: (notifyBehindIt: Notify) => void;
 }
 
 /**
@@ -56,8 +61,8 @@ export interface Database {
 
   /** Tells that a transaction of the app's has ended. */
   transactionEnded?(): void;
-  /** Sends a message to other processes, where the engine can. */
-  notify?(message: string): Promise<void>;
+  /** Where the engine can. */
+  readonly notify?: Notify;
   /** Hears other processes until the returned function is called. `null` means that messages may have been missed. */
   listen?(hear: (message: string | null) => void): () => void;
   /** `null` where a thread cannot open a connection like the app's. */

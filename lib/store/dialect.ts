@@ -1,6 +1,6 @@
 import type { Operation } from './operation.js';
 import type { ClaimedRow } from './rows.js';
-import type { Row, Sql, Value } from './sql.js';
+import type { Row, SplitColumns, Sql, Value } from './sql.js';
 
 export const TABLE_NAMES = [
   'jobs',
@@ -33,6 +33,8 @@ export interface ClaimQuery {
   orderBy: Sql;
   limit: number;
   set: Row;
+  /** See `Statement`. */
+  keepsPlan?: boolean;
 }
 
 export interface Completion {
@@ -48,7 +50,8 @@ export interface GateHead {
   id: number;
 }
 
-export type ColumnType = 'serial' | 'bigint' | 'int' | 'name' | 'digest' | 'text';
+/** A `time` is a `bigint` that an engine may let default to its clock. */
+export type ColumnType = 'serial' | 'time' | 'bigint' | 'int' | 'name' | 'digest' | 'text';
 
 export interface TableShape {
   /** A type, then any constraints. */
@@ -72,10 +75,14 @@ export interface Dialect {
   via(table: TableName, index?: string): Sql;
   /** `column = value` for an index's first column, in a form that leaves that index as the only way to the order. */
   seek(column: Sql, value: Sql | number): Sql;
+  /** The due jobs of a lane that has no gates, from an id on, in a form that only the `line` index can serve. */
+  inLane(lane: Sql, fromId: Sql): Sql;
   /** A name to compare with in a read, in a form that keeps the read held to its indexes. */
   name(text: string): Sql;
   /** Follows a column: it is one of these, of which there may be thousands. */
   among(values: readonly Value[]): Sql;
+  /** Conditions on the primary key that between them match these ids, each for a statement of its own. */
+  byIds(ids: readonly Value[]): Sql[];
   /** Deletes by primary key. */
   deleteFrom(table: TableName, where: Sql): Sql;
 
@@ -86,7 +93,7 @@ export interface Dialect {
   /** Inserts the rows whose `id` is free, and locks the ones that exist, in the order given. */
   ensureRows(table: TableName, rows: readonly Row[]): Operation;
   /** Updates several rows by `id`, where at least one other column varies. */
-  updateVarying(table: TableName, rows: readonly Row[], split: { shared: Row; varying: string[] }): Operation;
+  updateVarying(table: TableName, rows: readonly Row[], split: SplitColumns): Operation;
 
   /** Runs a short index read once for each tuple of numbers, and gives all the rows. */
   seekEach<T>(tuples: readonly (readonly number[])[], query: (...values: Sql[]) => Sql): Operation<T[]>;

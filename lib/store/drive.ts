@@ -1,4 +1,4 @@
-import { BEGIN, type Operation, type Result } from './operation.js';
+import { BEGIN, type Operation, type Result, type Statement } from './operation.js';
 import { Sql } from './sql.js';
 
 /** The statements that make an operation atomic. */
@@ -9,7 +9,7 @@ export interface Bracket {
 }
 
 /** Sends one statement, after `begin` if that is given. */
-export type Send = (statement: Sql, begin?: string) => Promise<Result>;
+export type Send = (statement: Statement, begin?: string) => Promise<Result>;
 
 /** Runs an operation on a server, a statement at a time. */
 export async function drive<T>(operation: Operation<T>, send: Send, bracket: Bracket | null): Promise<T> {
@@ -24,16 +24,16 @@ export async function drive<T>(operation: Operation<T>, send: Send, bracket: Bra
       }
       const begin = wanted && !begun ? bracket?.begin : undefined;
       begun ||= begin !== undefined;
-      step = await send(step.value.sql, begin).then(
+      step = await send(step.value, begin).then(
         (result) => operation.next(result),
         (error) => operation.throw(error),
       );
     }
-    if (begun) await send(new Sql(bracket!.commit));
+    if (begun) await send({ sql: new Sql(bracket!.commit) });
     return step.value;
   } catch (error) {
     try {
-      if (begun) await send(new Sql(bracket!.rollback));
+      if (begun) await send({ sql: new Sql(bracket!.rollback) });
     } catch {
       // The server has rolled back already, or the connection is gone. The first error says why.
     }

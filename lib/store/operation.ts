@@ -4,6 +4,10 @@ export interface Statement {
   sql: Sql;
   /** SQLite only: run the statement once for each of these lists of further parameters. */
   each?: readonly (readonly unknown[])[];
+  /** PostgreSQL only: its text comes again and again, and its plan holds whatever the size of the tables. */
+  keepsPlan?: boolean;
+  /** MySQL only: a query to run after it, in the same round trip where the connection allows. It gives the rows. */
+  followedBy?: Sql;
 }
 
 export interface Result {

@@ -57,6 +57,9 @@ export interface ClaimedRow {
 
 export const CLAIMED_COLUMNS = sql`id, payload, unique_key, lane, flags, attempts, max_attempts, created_at, run_at, started_at, options, limits, progress, errors, batch_id`;
 
+/** The columns of a new job that an insert may leave out when they are 0. */
+export const ZERO_BY_DEFAULT = new Set(['priority', 'flags', 'attempts', 'gate', 'place', 'blockers']);
+
 /** What a change of state needs to know about a job, live or finished. It holds no payload. */
 export interface StateRow {
   id: number;

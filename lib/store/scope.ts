@@ -38,6 +38,10 @@ function charsOf(row: Row): number {
 /** One run of an operation: the helpers that it builds statements with, and what it leaves to be told after its commit. */
 export class Scope {
   readonly wake = new Wake();
+  /** The lines of the jobs that the next statement stores, where that is all that the operation does. */
+  expectedLines: (number | null)[] = [];
+  /** Other processes have been told of those jobs. */
+  isAnnounced = false;
   readonly counts = new Counts();
   readonly metrics = new Metrics();
   readonly events: NotedEvent[] = [];
@@ -84,16 +88,13 @@ export class Scope {
   }
 
   *deleteByIds(table: TableName, ids: readonly Value[]): Operation {
-    for (const some of chunks(ids, MAX_ROWS))
-      yield* execute(this.dialect.deleteFrom(table, sql`id ${this.dialect.among(some)}`));
+    for (const where of yield* this.atomically(this.dialect.byIds(ids)))
+      yield* execute(this.dialect.deleteFrom(table, where));
   }
 
   *updateByIds(table: TableName, ids: readonly Value[], values: Row): Operation {
-    for (const some of chunks(ids, MAX_ROWS)) {
-      yield* execute(
-        sql`UPDATE ${this.dialect.via(table)} SET ${assignments(values)} WHERE id ${this.dialect.among(some)}`,
-      );
-    }
+    for (const where of yield* this.atomically(this.dialect.byIds(ids)))
+      yield* execute(sql`UPDATE ${this.dialect.via(table)} SET ${assignments(values)} WHERE ${where}`);
   }
 
   /** Gives each row, found by its `id`, its own values. */
@@ -125,10 +126,14 @@ export class Scope {
     for (const some of yield* this.split(rows)) yield* this.dialect.ensureRows(table, some);
   }
 
-  /** Cuts a bulk write into statements, which then need a transaction if there are several. */
-  private *split(rows: readonly Row[]): Operation<Row[][]> {
-    const runs = chunks(rows, MAX_ROWS, { of: charsOf, max: MAX_CHARS });
-    if (runs.length > 1) yield BEGIN;
-    return runs;
+  /** Cuts a bulk write into statements. */
+  private split(rows: readonly Row[]): Operation<Row[][]> {
+    return this.atomically(chunks(rows, MAX_ROWS, { of: charsOf, max: MAX_CHARS }));
+  }
+
+  /** Several statements need a transaction. */
+  private *atomically<T>(statements: T[]): Operation<T[]> {
+    if (statements.length > 1) yield BEGIN;
+    return statements;
   }
 }

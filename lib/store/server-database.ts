@@ -6,11 +6,11 @@ import { ConnectionPool, type Loan } from './connection-pool.js';
 import type { Failure, Purpose, RunOptions } from './database.js';
 import { NoAnswerError, withDeadline } from './deadline.js';
 import { type Bracket, drive, type Send } from './drive.js';
-import { BlockedError, execute, type Operation, type Result } from './operation.js';
+import { BlockedError, execute, type Operation, type Result, type Statement } from './operation.js';
 import type { Sql } from './sql.js';
 
 const DEFAULT_DEADLINE_MS = 30_000;
-const POOL_SIZES = { calls: 4, unique: 3, worker: 7 };
+const POOL_SIZES = { calls: 4, unique: 3, worker: 8 };
 const POOL_OF: Record<Purpose, keyof typeof POOL_SIZES> = {
   read: 'calls',
   write: 'calls',
@@ -21,6 +21,14 @@ const POOL_OF: Record<Purpose, keyof typeof POOL_SIZES> = {
 /** How long the server lets a transaction of ours sit idle, so that a frozen process cannot keep its locks. */
 export const IDLE_TRANSACTION_SECONDS = 5;
 const MAX_IDLE_SECONDS = 3_600;
+
+/** Whose connection a statement is sent on, whether a transaction is open there, and what to open one with first. */
+export interface SendState {
+  own: boolean;
+  open: boolean;
+  begin?: string;
+  onSent?: RunOptions['onSent'];
+}
 
 /** Runs operations on a database server. Each engine adds how its driver connects and sends. */
 export abstract class ServerDatabase<Connection> {
@@ -38,12 +46,7 @@ export abstract class ServerDatabase<Connection> {
   protected abstract idleLimit(seconds: number): { set: Sql; undo?: Sql };
   protected abstract poolOptions(size: number): DataSourceOptions;
   protected abstract lend(pool: DataSource): Promise<Loan<Connection>>;
-  /** `state` says whose connection it is and, on our own, whether a transaction is open. */
-  protected abstract send(
-    connection: Connection,
-    statement: Sql,
-    state: { own: boolean; open: boolean; begin?: string },
-  ): Promise<Result>;
+  protected abstract send(connection: Connection, statement: Statement, state: SendState): Promise<Result>;
   protected abstract classifyDriverError(error: Error & { code?: unknown; errno?: unknown }): Failure;
 
   classify(error: unknown): Failure {
@@ -141,22 +144,13 @@ export abstract class ServerDatabase<Connection> {
   }
 
   private async runOnPool<T>(operation: () => Operation<T>, options: RunOptions, mayRepeat: boolean): Promise<T> {
-    const { purpose, deadlineMs = DEFAULT_DEADLINE_MS } = options;
-    const acquiring = this.pool(purpose).acquire();
-    const loan = await withDeadline(
-      acquiring,
-      deadlineMs,
-      () =>
-        void acquiring.then(
-          (late) => late.release(),
-          () => undefined,
-        ),
-    );
+    const { purpose, onSent, deadlineMs = DEFAULT_DEADLINE_MS } = options;
+    const loan = await this.pool(purpose).acquire(deadlineMs);
     let [open, broken, mayHaveLanded] = [false, false, false];
     const send: Send = async (statement, begin) => {
       if (broken) throw new NoAnswerError('The connection to the database was lost.');
-      mayHaveLanded ||= statement.text === this.ownBracket.commit || (!open && !begin && purpose !== 'read');
-      const sending = this.send(loan.connection, statement, { own: true, open, begin });
+      mayHaveLanded ||= statement.sql.text === this.ownBracket.commit || (!open && !begin && purpose !== 'read');
+      const sending = this.send(loan.connection, statement, { own: true, open, begin, onSent });
       open ||= begin !== undefined;
       try {
         return await withDeadline(sending, deadlineMs, () => this.distrustConnections());

@@ -9,10 +9,6 @@ import { type Sql, sql } from './sql.js';
 // Those entries would be the larger part of the cost of completing a job. So where jobs with consecutive ids and one
 // shelf complete together, they are a run: only the last has the entries, and its `run_from` is the first one's id.
 
-/** Shorter runs would not repay a statement of their own. */
-export const MIN_RUN = 200;
-export const MAX_RUN = 5_000;
-
 /** Times stay below this until the year 10889. */
 const AGE_SPAN = 2 ** 48;
 

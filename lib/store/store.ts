@@ -5,7 +5,7 @@ import { QueuetyError } from '../job/errors.js';
 import type { JobEvents } from '../job/events.js';
 import type { Job } from '../job/job.js';
 import { Announcer } from './announcer.js';
-import type { Database, RunOptions } from './database.js';
+import type { Database, Notify, RunOptions } from './database.js';
 import { isCurrent, migrateUp } from './migrations/migrate.js';
 import { openDatabase } from './open-database.js';
 import type { Operation } from './operation.js';
@@ -91,7 +91,7 @@ export class Store {
       for (let tries = 0; ; tries++) {
         try {
           if (!this.isOpen) await this.open();
-          return this.publish(await this.database.run(() => this.perform(task), options));
+          return this.publish(await this.runOnce(task, options));
         } catch (error) {
           const failure = this.database.classify(error);
           if (failure === 'missing' && this.options.migrate && tries === 0) await this.repair();
@@ -119,6 +119,16 @@ export class Store {
     });
   }
 
+  private runOnce<T>(task: Task<T>, { purpose, deadlineMs }: RunOptions): Promise<Done<T>> {
+    let scope: Scope;
+    const onSent = (notify: Notify) => (scope.isAnnounced = this.announcer.announceEarly(scope.expectedLines, notify));
+    return this.database.run(() => this.perform(task, (scope = this.newScope())), { purpose, deadlineMs, onSent });
+  }
+
+  private newScope(): Scope {
+    return new Scope(this.database.dialect, this.options, this.events);
+  }
+
   private repair(): Promise<void> {
     const { database } = this;
     return (this.opening ??= database
@@ -135,8 +145,7 @@ export class Store {
     );
   }
 
-  private *perform<T>(task: Task<T>): Operation<Done<T>> {
-    const scope = new Scope(this.database.dialect, this.options, this.events);
+  private *perform<T>(task: Task<T>, scope = this.newScope()): Operation<Done<T>> {
     const value = yield* task(scope);
     yield* writeTallies(scope);
     const jobs =
@@ -145,7 +154,7 @@ export class Store {
   }
 
   private publish<T>({ value, scope, jobs }: Done<T>): T {
-    this.announcer.announce(scope.wake);
+    this.announcer.announce(scope.wake, { isSent: scope.isAnnounced });
     const jobsById = new Map(jobs.map((job) => [job.id, job]));
     for (const { name, id, error, durationMs } of scope.events) {
       const job = jobsById.get(id);

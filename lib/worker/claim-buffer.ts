@@ -7,6 +7,8 @@ import type { Route } from './route.js';
 export const AHEAD_MS = 50;
 const MAX_CLAIM = 5_000;
 const MAX_HELD = 2 * MAX_CLAIM;
+/** Of payloads. Beyond this, larger claims only cost memory and time. */
+const MAX_HELD_CHARS = 4_000_000;
 const GROWTH = 10;
 
 /** The jobs of one claim. */
@@ -30,6 +32,8 @@ export class ClaimBuffer {
   private timer?: NodeJS.Timeout;
   /** How many jobs the worker has shown that it can start within `AHEAD_MS`. */
   private proven = 0;
+  /** Of the last claim's payloads. */
+  private meanChars = 0;
   private lastEmptiedAt = 0;
   private lowMark = 0;
 
@@ -43,6 +47,7 @@ export class ClaimBuffer {
   add(claim: Claim): void {
     this.claims.push({ ...claim, next: 0 });
     this.size += claim.rows.length;
+    this.meanChars = claim.rows.reduce((chars, row) => chars + (row.payload?.length ?? 0), 0) / claim.rows.length;
   }
 
   /** The oldest claim that has jobs and is not too old. Call `take` for its next job. */
@@ -79,7 +84,8 @@ export class ClaimBuffer {
 
   /** How many jobs that take `meanMs` each to claim beyond the free slots. None while it is too few to be worth a claim. */
   roomAhead(meanMs: number, concurrency: number): number {
-    const target = Math.floor(Math.min(this.proven, (AHEAD_MS * concurrency) / meanMs, MAX_HELD));
+    const fitting = Math.min(MAX_HELD, MAX_HELD_CHARS / this.meanChars);
+    const target = Math.floor(Math.min(this.proven, (AHEAD_MS * concurrency) / meanMs, fitting));
     this.lowMark = target / 2;
     return !this.isLow ? 0 : Math.min(target - this.size, MAX_CLAIM);
   }

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { groupBy } from '../job/collections.js';
+import { chunks, groupBy } from '../job/collections.js';
 import { errorLine } from '../job/error-record.js';
 import type { Runner } from '../store/housekeeping.js';
 import { finishAttempts } from '../store/operations/finish.js';
@@ -14,6 +14,8 @@ import { logger } from './worker-parts.js';
 const BUSY_GROUP = 20;
 const FULL_GROUP = 4_000;
 const LINGER_MS = 20;
+/** With this many left waiting when a group is taken, one writer is not keeping up. */
+const MIN_BEHIND = 1_000;
 const BUSY_RETRY_MS = { first: 5, max: 250 };
 
 /** Writes outcomes in groups: those that arrive during one write go into the next. Tries again until each has landed. */
@@ -66,9 +68,11 @@ export class Finisher extends Loop {
     await nextTurn();
     this.writing = this.queued.splice(0, this.groupSize());
     this.isAwaited = false;
-    this.lingerUntil = this.writing.length >= BUSY_GROUP ? performance.now() + LINGER_MS : 0;
+    const startedAt = performance.now();
     try {
-      await this.write(this.writing);
+      await this.writeInParts(this.writing, this.queued.length < MIN_BEHIND ? 1 : 2);
+      const isBusy = this.writing.length >= BUSY_GROUP || this.queued.length > 0;
+      this.lingerUntil = isBusy ? startedAt + LINGER_MS : 0;
     } catch (error) {
       // Those that did land are no longer owned, so writing them again changes nothing.
       this.queued = this.writing.concat(this.queued);
@@ -88,6 +92,13 @@ export class Finisher extends Loop {
         index === MAX_ROWS || (chars += ('result' in outcome && outcome.result?.length) || 0) > MAX_CHARS,
     );
     return end < 0 ? this.queued.length : Math.max(end, 1);
+  }
+
+  /** Each part has a connection, and so a processor of the server's, to itself. */
+  private async writeInParts(group: Outcome[], parts: number): Promise<void> {
+    const writes = chunks(group, Math.ceil(group.length / parts)).map((part) => this.write(part));
+    await Promise.allSettled(writes);
+    await Promise.all(writes);
   }
 
   private async write(group: Outcome[]): Promise<void> {

@@ -11,14 +11,14 @@ const UNSET_AT_FIRST = 'bigint NOT NULL DEFAULT 0';
 
 const JOB_NUMBERS = {
   lane: 'bigint NOT NULL',
-  created_at: 'bigint NOT NULL',
-  run_at: 'bigint NOT NULL',
+  created_at: 'time NOT NULL',
+  run_at: 'time NOT NULL',
   started_at: UNSET_AT_FIRST,
   batch_id: 'bigint',
   group_key: 'bigint',
-  priority: 'int NOT NULL',
-  flags: 'int NOT NULL',
-  attempts: 'int NOT NULL',
+  priority: 'int NOT NULL DEFAULT 0',
+  flags: 'int NOT NULL DEFAULT 0',
+  attempts: 'int NOT NULL DEFAULT 0',
   max_attempts: 'int',
 } as const;
 
@@ -38,12 +38,12 @@ const TABLES: Partial<Record<TableName, TableShape>> = {
     columns: {
       id: 'serial',
       line: 'bigint',
-      place: 'bigint NOT NULL',
-      gate: 'bigint NOT NULL',
+      place: 'bigint NOT NULL DEFAULT 0',
+      gate: 'bigint NOT NULL DEFAULT 0',
       worker: UNSET_AT_FIRST,
       claim: UNSET_AT_FIRST,
       ...JOB_NUMBERS,
-      blockers: 'int NOT NULL',
+      blockers: 'int NOT NULL DEFAULT 0',
       ...JOB_TEXTS,
     },
     primaryKey: 'id',

@@ -1,14 +1,15 @@
 import type { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
-import { promisify } from 'node:util';
+
 import type { DataSource, DataSourceOptions, QueryRunner } from 'typeorm';
 import { QueuetyError } from '../../job/errors.js';
 import { cloneableFields } from '../cloneable-fields.js';
 import type { Loan } from '../connection-pool.js';
 import type { Database, DirectStatement, Failure } from '../database.js';
-import { execute, type Operation, type Result } from '../operation.js';
-import { IDLE_TRANSACTION_SECONDS, ServerDatabase } from '../server-database.js';
+import { execute, type Operation, type Result, type Statement } from '../operation.js';
+import { IDLE_TRANSACTION_SECONDS, type SendState, ServerDatabase } from '../server-database.js';
 import { type Sql, sql } from '../sql.js';
+import { literal } from './literal.js';
 import { MysqlDialect } from './mysql.dialect.js';
 
 // The parts of the `mysql2` package that are used here. The package is the app's.
@@ -96,13 +97,6 @@ const CONNECTION_FIELDS = [
   'serverPublicKey',
   'enableCleartextPlugin',
 ];
-
-/** Anything but plain ASCII goes as hexadecimal, which means the same in every `sql_mode` and character set. */
-function literal(text: string): string {
-  return /[^ -[\]-~]/.test(text)
-    ? `_utf8mb4 X'${Buffer.from(text).toString('hex')}'`
-    : `_utf8mb4'${text.replaceAll("'", "''")}'`;
-}
 
 function query(connection: MysqlConnection, options: object): Promise<Reply> {
   return new Promise((resolve, reject) =>
@@ -192,7 +186,9 @@ export class MysqlDatabase extends ServerDatabase<MysqlConnection> implements Da
 
   protected async lend(dataSource: DataSource): Promise<Loan<MysqlConnection>> {
     const { pool } = dataSource.driver as unknown as { pool: MysqlPool };
-    const connection = await promisify(pool.getConnection.bind(pool))();
+    const connection = await new Promise<MysqlConnection>((resolve, reject) =>
+      pool.getConnection((error, lent) => (error ? reject(error) : resolve(lent))),
+    );
     const socket = connection.stream;
     const destroy = () => {
       connection.destroy();
@@ -203,11 +199,11 @@ export class MysqlDatabase extends ServerDatabase<MysqlConnection> implements Da
 
   protected async send(
     connection: MysqlConnection,
-    statement: Sql,
-    { own, begin }: { own: boolean; begin?: string },
+    { sql, followedBy }: Statement,
+    { own, begin }: SendState,
   ): Promise<Result> {
     if (own && !this.prepared.has(connection)) await this.prepare(connection);
-    const text = statement.render(literal);
+    const text = sql.render(literal);
     if (text.length > SMALL_PACKET_BYTES && this.maxPacketBytes === undefined) {
       const [limit] = (await query(connection, {
         sql: 'SELECT @@max_allowed_packet AS bytes',
@@ -221,17 +217,16 @@ export class MysqlDatabase extends ServerDatabase<MysqlConnection> implements Da
         `A statement of ${text.length} bytes exceeds the server's max_allowed_packet (${this.maxPacketBytes}). Raise it to twice maxPayloadBytes or more.`,
       );
     }
-    let reply: Reply;
-    if (own) {
-      reply = await query(connection, { sql: begin ? `${begin}; ${text}` : text });
-      if (begin) reply = (reply as Reply[]).at(-1)!;
-    } else {
-      if (begin) await query(connection, { sql: begin });
-      reply = await query(connection, { sql: text, ...BORROWED_CONFIG });
-    }
+    const texts = [begin, text, followedBy?.text].filter((each) => each !== undefined);
+    let replies: Reply[] = [];
+    if (!own) for (const each of texts) replies.push(await query(connection, { sql: each, ...BORROWED_CONFIG }));
+    else if (texts.length === 1) replies = [await query(connection, { sql: text })];
+    else replies = (await query(connection, { sql: texts.join('; ') })) as Reply[];
+    const [last, reply] = [replies.at(-1)!, replies.at(followedBy ? -2 : -1)!];
+    const rows = Array.isArray(last) ? last : [];
     return Array.isArray(reply)
-      ? { rows: reply, affected: 0, insertId: 0 }
-      : { rows: [], affected: reply.affectedRows, insertId: Number(reply.insertId) };
+      ? { rows, affected: 0, insertId: 0 }
+      : { rows, affected: reply.affectedRows, insertId: Number(reply.insertId) };
   }
 
   protected classifyDriverError(error: Error & { errno?: unknown; fatal?: boolean }): Failure {

@@ -1,10 +1,12 @@
-import { chunks } from '../../job/collections.js';
+import { chunks, idsOf } from '../../job/collections.js';
 import { QueuetyError } from '../../job/errors.js';
 import { BaseDialect } from '../base-dialect.js';
-import type { Dialect, GateHead, Naming, TableName, TableShape } from '../dialect.js';
+import type { ClaimQuery, Dialect, GateHead, Naming, TableName, TableShape } from '../dialect.js';
 import { keyOf } from '../lanes.js';
-import { execute, type Operation, select } from '../operation.js';
-import { assignments, columns, insertedColumns, join, NOTHING, type Row, Sql, sql, type Value } from '../sql.js';
+import { BEGIN, execute, type Operation, select } from '../operation.js';
+import { CLAIMED_COLUMNS, type ClaimedRow } from '../rows.js';
+import { assignments, columns, join, type Row, type SplitColumns, Sql, sql, type Value } from '../sql.js';
+import { literal } from './literal.js';
 import { walkIndex } from './walk-index.js';
 
 const SEEKS_PER_STATEMENT = 200;
@@ -15,6 +17,8 @@ export class MysqlDialect extends BaseDialect implements Dialect {
   readonly now = sql`(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000)`;
   protected readonly columnTypes = {
     serial: 'BIGINT AUTO_INCREMENT',
+    // Every row of an insert spells out its values, and parsing this for each would double the cost.
+    time: `BIGINT DEFAULT ${this.now.text}`,
     bigint: 'BIGINT',
     int: 'INT',
     name: 'VARCHAR(300)',
@@ -40,24 +44,18 @@ export class MysqlDialect extends BaseDialect implements Dialect {
   }
 
   *insertSerial(table: TableName, rows: readonly Row[]): Operation<number[]> {
-    if (rows.length === 1) return [(yield { sql: this.insert(table, rows) }).insertId];
     // InnoDB gives an insert whose row count is known one unbroken run of ids, in steps that a cluster may change.
-    const [server] = yield* select<{ step: number; now: number }>(
-      sql`SELECT @@auto_increment_increment AS step, ${this.now} AS now`,
-    );
-    const { insertId } = yield { sql: this.insert(table, rows, server!.now) };
-    return rows.map((_, index) => insertId + index * server!.step);
+    const followedBy = rows.length > 1 ? sql`SELECT @@auto_increment_increment AS step` : undefined;
+    const { insertId, rows: settings } = yield { sql: this.insert(table, rows), followedBy };
+    const step = (settings as { step: number }[])[0]?.step ?? 0;
+    return rows.map((_, index) => insertId + index * step);
   }
 
   *ensureRows(table: TableName, rows: readonly Row[]): Operation {
     yield* execute(sql`${this.insert(table, rows)} ON DUPLICATE KEY UPDATE id = id`);
   }
 
-  *updateVarying(
-    table: TableName,
-    rows: readonly Row[],
-    { shared, varying }: { shared: Row; varying: string[] },
-  ): Operation {
+  *updateVarying(table: TableName, rows: readonly Row[], { shared, varying }: SplitColumns): Operation {
     const selects = rows.map((row, index) => {
       const values = varying.map((name) => (index > 0 ? row[name]! : sql`${row[name]!} AS ${new Sql(`v_${name}`)}`));
       return sql`SELECT ${join(values)}`;
@@ -99,6 +97,21 @@ export class MysqlDialect extends BaseDialect implements Dialect {
     return heads;
   }
 
+  /** Reads the jobs as the update will leave them, which saves reading them again. */
+  *claim({ index, where, orderBy, limit, set }: ClaimQuery): Operation<ClaimedRow[]> {
+    const names = CLAIMED_COLUMNS.text.split(', ');
+    const read = names.map((name) => (name in set ? sql`${set[name]!} AS ${new Sql(name)}` : new Sql(name)));
+    yield BEGIN;
+    const rows = yield* select<ClaimedRow>(
+      sql`SELECT ${join(read)} FROM ${this.via('jobs', index)} WHERE ${where} ORDER BY ${orderBy} LIMIT ${limit} ${this.skipLocked}`,
+    );
+    for (const picked of this.byIds(idsOf(rows))) {
+      const values = assignments({ ...set, started_at: rows[0]!.started_at });
+      yield* execute(sql`UPDATE ${this.via('jobs')} SET ${values} WHERE ${picked}`);
+    }
+    return rows;
+  }
+
   createTable(table: TableName, shape: TableShape): Sql[] {
     const indexes = Object.entries(shape.indexes ?? {}).map(
       ([name, { on }]) => sql`KEY ${this.indexName(table, name)} (${new Sql(on)})`,
@@ -134,12 +147,16 @@ export class MysqlDialect extends BaseDialect implements Dialect {
     }
   }
 
-  /** Every row repeats the shared values, so the clock is given as a number where it is known. */
-  private insert(table: TableName, rows: readonly Row[], now: Value = this.now): Sql {
-    const { shared, varying } = insertedColumns(rows);
-    const common = join(Object.values(shared).map((value) => (value === this.now ? now : value)));
-    const comma = common.text && varying.length > 0 ? sql`,` : NOTHING;
-    const tuples = rows.map((row) => sql`(${common}${comma}${join(varying.map((name) => row[name]!))})`);
-    return sql`INSERT INTO ${this.tables[table]} (${columns([...Object.keys(shared), ...varying])}) VALUES ${join(tuples)}`;
+  protected override isDefault(table: TableName, column: string, value: Value): boolean {
+    return (table === 'jobs' && value === this.now) || super.isDefault(table, column, value);
+  }
+
+  private insert(table: TableName, rows: readonly Row[]): Sql {
+    const { shared, varying } = this.insertedColumns(table, rows);
+    // Every row repeats the shared values, so they are quoted here, once.
+    const common = Object.values(shared).map((value) => new Sql(sql`${value}`.render(literal)));
+    const start = common.length > 0 ? [join(common)] : [];
+    const tuples = rows.map((row) => join([...start, ...varying.map((name) => row[name]!)]));
+    return sql`INSERT INTO ${this.tables[table]} (${columns([...Object.keys(shared), ...varying])}) VALUES (${join(tuples, '),(')})`;
   }
 }

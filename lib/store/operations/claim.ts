@@ -3,7 +3,7 @@ import { keyOf } from '../lanes.js';
 import type { Operation } from '../operation.js';
 import type { ClaimedRow } from '../rows.js';
 import type { Scope } from '../scope.js';
-import { join, list, type Row, type Sql, sql } from '../sql.js';
+import { allOf, join, list, type Row, type Sql, sql, variable } from '../sql.js';
 import { WorkerState } from './workers.js';
 
 /** The longest that a claimed job waits in a worker before it starts or is handed back. */
@@ -32,14 +32,19 @@ export function newToken(): number {
 }
 
 export function claimValues(db: Scope, { workerId, claim }: Claimant): Row {
-  return { worker: workerId, claim, attempts: sql`attempts + 1`, started_at: db.dialect.now };
+  return {
+    worker: variable(workerId),
+    claim: variable(claim),
+    attempts: sql`attempts + 1`,
+    started_at: db.dialect.now,
+  };
 }
 
 /** The job is unclaimed, its queue is not paused, and the worker has not been given up for lost. */
 export function mayClaim(db: Scope, { workerId, queue }: Claimant): Sql {
   return sql`claim = 0
-    AND NOT EXISTS (SELECT 1 FROM ${db.tables.pauses} p WHERE p.id = ${keyOf(queue)})
-    AND EXISTS (SELECT 1 FROM ${db.tables.workers} w WHERE w.id = ${workerId} AND w.state = ${WorkerState.Live})`;
+    AND NOT EXISTS (SELECT 1 FROM ${db.tables.pauses} p WHERE p.id = ${variable(keyOf(queue))})
+    AND EXISTS (SELECT 1 FROM ${db.tables.workers} w WHERE w.id = ${variable(workerId)} AND w.state = ${WorkerState.Live})`;
 }
 
 /** Claims the oldest jobs of some lanes of one queue. Changes no indexed column, so the jobs stay where they are. */
@@ -48,17 +53,20 @@ export function* claimPlain(db: Scope, request: PlainClaim): Operation<ClaimedRo
   const set = claimValues(db, request);
   if (maxAttempts.size > 0) {
     const cases = join(
-      [...maxAttempts].map(([lane, max]) => sql`WHEN ${lane} THEN ${max}`),
+      [...maxAttempts].map(([lane, max]) => sql`WHEN ${variable(lane)} THEN ${variable(max)}`),
       ' ',
     );
     set.max_attempts = sql`COALESCE(max_attempts, CASE lane ${cases} END)`;
   }
-  const inLanes = lanes.length === 1 ? db.dialect.seek(sql`line`, lanes[0]!) : sql`line IN ${list(lanes)}`;
-  const ids = toId === undefined ? sql`id >= ${fromId}` : sql`id BETWEEN ${fromId} AND ${toId}`;
-  const where = sql`${inLanes} AND place = 0 AND ${ids} AND ${mayClaim(db, request)}`;
+  const isOneLane = lanes.length === 1;
+  const inLanes = isOneLane
+    ? db.dialect.inLane(variable(lanes[0]!), variable(fromId))
+    : sql`line IN ${list(lanes)} AND place = 0 AND id >= ${fromId}`;
+  const where = allOf(inLanes, toId !== undefined && sql`id <= ${toId}`, mayClaim(db, request));
   // `+ 0` keeps a planner from walking the primary key for its order.
-  const orderBy = lanes.length === 1 ? sql`line, place, id` : sql`id + 0`;
-  return (yield* db.dialect.claim({ index: 'line', where, orderBy, limit, set })).sort(byId);
+  const orderBy = isOneLane ? sql`line, place, id` : sql`id + 0`;
+  const keepsPlan = isOneLane && toId === undefined;
+  return (yield* db.dialect.claim({ index: 'line', where, orderBy, limit, set, keepsPlan })).sort(byId);
 }
 
 export function byId(a: { id: number }, b: { id: number }): number {

@@ -1,8 +1,9 @@
 import { idsOf } from '../../job/collections.js';
 import { execute, type Operation, select } from '../operation.js';
 import { Flag, KEPT_COLUMNS, STOP_FLAGS } from '../rows.js';
+import { findRuns } from '../runs.js';
 import type { Scope } from '../scope.js';
-import { ENDING_COLUMNS, endingValues, MAX_RUN, MIN_RUN } from '../shelves.js';
+import { ENDING_COLUMNS, endingValues } from '../shelves.js';
 import { type Sql, sql } from '../sql.js';
 import { byId } from './claim.js';
 import { archive } from './end.js';
@@ -42,11 +43,11 @@ function* move(
   { unflagged, result }: { unflagged: Sql; result: Completions },
 ): Operation {
   const { dialect } = db;
-  const { runs, singles } = findRuns(sorted);
+  const { runs, singles } = findRuns(sorted, continuesRun);
   for (const run of runs) {
     const span = { from: run[0]!.id, to: run.at(-1)!.id };
     const owned = sql`claim = ${run[0]!.claim} AND ${unflagged}`;
-    count(db, run, { moved: yield* dialect.completeRun?.(span, owned) ?? moveRun(db, span, owned), result });
+    count(db, run, { moved: yield* dialect.completeRun?.(span, owned) ?? moveRun(db, run, owned), result });
   }
   if (singles.length === 0) return;
   count(db, singles, {
@@ -55,21 +56,9 @@ function* move(
   });
 }
 
-function findRuns(sorted: readonly Completed[]): { runs: Completed[][]; singles: Completed[] } {
-  const runs: Completed[][] = [];
-  const singles: Completed[] = [];
-  for (let start = 0, end = 1; start < sorted.length; start = end++) {
-    const first = sorted[start]!;
-    const continues = (next: Completed) =>
-      next.id === first.id + end - start &&
-      next.claim === first.claim &&
-      next.handler === first.handler &&
-      next.result === null;
-    if (first.result === null) while (end < sorted.length && end - start < MAX_RUN && continues(sorted[end]!)) end++;
-    if (end - start >= MIN_RUN) runs.push(sorted.slice(start, end));
-    else for (let i = start; i < end; i++) singles.push(sorted[i]!);
-  }
-  return { runs, singles };
+function continuesRun(first: Completed, next: Completed, offset: number): boolean {
+  const isAlike = next.claim === first.claim && next.handler === first.handler;
+  return isAlike && next.id === first.id + offset && first.result === null && next.result === null;
 }
 
 function count(
@@ -91,8 +80,9 @@ function count(
   db.wake.ended = true;
 }
 
-function* moveRun(db: Scope, { from, to }: { from: number; to: number }, owned: Sql): Operation<Moved> {
+function* moveRun(db: Scope, run: readonly Completed[], owned: Sql): Operation<Moved> {
   const { dialect } = db;
+  const [from, to] = [run[0]!.id, run.at(-1)!.id];
   const inRun = sql`${dialect.via('jobs')} WHERE id BETWEEN ${from} AND ${to}`;
   const [locked] = yield* select<{ total: number }>(sql`
     SELECT COUNT(*) AS total FROM (SELECT id FROM ${inRun} AND ${owned} ${dialect.skipLocked}) locked`);
@@ -100,9 +90,7 @@ function* moveRun(db: Scope, { from, to }: { from: number; to: number }, owned: 
   yield* execute(sql`
     INSERT INTO ${db.tables.history} (${KEPT_COLUMNS}, ${ENDING_COLUMNS})
     SELECT ${KEPT_COLUMNS}, ${endingValues('completed', dialect.now, { from, to, holds: sql`TRUE` })} FROM ${inRun}`);
-  // InnoDB locks the row after a range too. Ending one short makes that a row of ours.
-  yield* execute(dialect.deleteFrom('jobs', sql`id BETWEEN ${from} AND ${to - 1}`));
-  yield* db.deleteByIds('jobs', [to]);
+  yield* db.deleteByIds('jobs', idsOf(run));
   return 'all';
 }
 

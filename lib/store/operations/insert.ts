@@ -63,11 +63,10 @@ export function* insertJobs(
   });
   const hasParents = jobs.some((job) => job.options?.dependsOn);
   if (hasParents) yield BEGIN;
+  const firstOfLines = [...rows.keys()].filter((i) => i === 0 || rows[i]!.line !== rows[i - 1]!.line);
+  db.expectedLines = firstOfLines.map((i) => rows[i]!.line as number | null);
   const ids = yield* db.insertSerial('jobs', rows);
-  for (let i = 0; i < ids.length; i++) {
-    const line = rows[i]!.line as number | null;
-    if (i === 0 || line !== rows[i - 1]!.line) db.wake.addJob(line, ids[i]!);
-  }
+  for (const i of firstOfLines) db.wake.addJob(rows[i]!.line as number | null, ids[i]!);
   if (hasParents)
     yield* addEdges(
       db,

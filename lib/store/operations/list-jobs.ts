@@ -3,8 +3,9 @@ import { FINISHED_STATUSES, type FinishedStatus, type Job, type JobStatus } from
 import { keyOf } from '../lanes.js';
 import { type Operation, selectIds } from '../operation.js';
 import { statusCode, UNLISTED_FLAGS } from '../rows.js';
+import { MAX_RUN } from '../runs.js';
 import type { Scope } from '../scope.js';
-import { MAX_RUN, shelfOf } from '../shelves.js';
+import { shelfOf } from '../shelves.js';
 import { allOf, sql } from '../sql.js';
 import { findJobs } from './read-jobs.js';
 import { readCounts } from './tallies.js';

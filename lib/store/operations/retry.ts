@@ -84,8 +84,8 @@ function* retakeKeys(
 function* revive(db: Scope, rows: readonly FinishedRow[]): Operation {
   const now = yield* db.now();
   yield* execute(sql`
-    INSERT INTO ${db.tables.jobs} (${KEPT_COLUMNS}, place, gate, blockers)
-    SELECT ${KEPT_COLUMNS}, 0, 0, 0 FROM ${db.dialect.via('history')} WHERE id IN ${list(idsOf(rows))}`);
+    INSERT INTO ${db.tables.jobs} (${KEPT_COLUMNS})
+    SELECT ${KEPT_COLUMNS} FROM ${db.dialect.via('history')} WHERE id IN ${list(idsOf(rows))}`);
   yield* db.deleteByIds('history', idsOf(rows));
 
   // A job that was cancelled before it ever ran waits for its parents again.

@@ -1,30 +1,15 @@
 import type { DataSource, DataSourceOptions } from 'typeorm';
 import { cloneableFields } from '../cloneable-fields.js';
 import type { Loan } from '../connection-pool.js';
-import type { Database, DirectStatement, Failure } from '../database.js';
+import type { Database, DirectStatement, Failure, Notify } from '../database.js';
 import { keyOf } from '../lanes.js';
-import { execute, type Result } from '../operation.js';
-import { IDLE_TRANSACTION_SECONDS, ServerDatabase } from '../server-database.js';
+import type { Operation, Result, Statement } from '../operation.js';
+import { type SendState, ServerDatabase } from '../server-database.js';
 import { type Sql, sql } from '../sql.js';
 import type { PgClient, PgPool } from './pg.js';
 import { PostgresListener } from './postgres-listener.js';
+import { BEGIN, NOTIFY_WAIT_MS, PostgresSender } from './postgres-sender.js';
 import { PostgresDialect } from './postgres.dialect.js';
-
-// Sent with each statement or transaction, and never kept in the session, so PgBouncer's transaction mode works.
-// The queue's tables change size faster than their statistics, so every plan is held to the indexes.
-const SETTINGS = [
-  'SET TRANSACTION ISOLATION LEVEL READ COMMITTED',
-  'SET LOCAL enable_seqscan = off',
-  'SET LOCAL enable_bitmapscan = off',
-  'SET LOCAL jit = off',
-].join('; ');
-
-const BEGIN = `BEGIN; ${SETTINGS}; SET LOCAL lock_timeout = 250; SET LOCAL idle_in_transaction_session_timeout = '${IDLE_TRANSACTION_SECONDS}s'`;
-
-/** int8, int2, int4 and numeric. The app's own type parsers must not change what we read. */
-const NUMBER_TYPES = new Set([20, 21, 23, 1700]);
-const asText = (text: string) => text;
-const types = { getTypeParser: (oid: number) => (NUMBER_TYPES.has(oid) ? Number : asText) };
 
 const FAILURES: Record<string, Failure> = {
   '40001': 'conflict',
@@ -58,6 +43,7 @@ export class PostgresDatabase extends ServerDatabase<PgClient> implements Databa
   protected readonly ownBracket = { begin: BEGIN, commit: 'COMMIT', rollback: 'ROLLBACK' };
   protected readonly nestedBracket = null;
   private readonly channel: string;
+  private readonly sender: PostgresSender;
   private listener?: PostgresListener;
 
   constructor(dataSource: DataSource, prefix: string) {
@@ -67,18 +53,20 @@ export class PostgresDatabase extends ServerDatabase<PgClient> implements Databa
     if (!pool.listeners('connect').includes(guard)) pool.on('connect', guard);
     this.dialect = new PostgresDialect({ prefix, schema: dataSource.driver.schema ?? undefined });
     this.channel = `queuety_${keyOf(this.dialect.tables.jobs.text)}`;
+    this.sender = new PostgresSender(this.channel);
   }
 
   get isListening(): boolean {
     return this.listener?.isListening ?? false;
   }
 
-  async notify(message: string): Promise<void> {
-    await this.run(() => execute(sql`SELECT pg_notify(${this.channel}, ${message})`), {
-      purpose: 'write',
-      deadlineMs: 2_000,
-    });
-  }
+  readonly notify: Notify = (message) => {
+    const statement = this.sender.notification(message);
+    const operation = function* (): Operation {
+      yield statement;
+    };
+    return this.run(operation, { purpose: 'write', deadlineMs: NOTIFY_WAIT_MS });
+  };
 
   listen(hear: (message: string | null) => void): () => void {
     const listener = (this.listener = new PostgresListener(() => this.pool('worker').acquire(), this.channel, hear));
@@ -110,7 +98,8 @@ export class PostgresDatabase extends ServerDatabase<PgClient> implements Databa
       if (given.verify) given.verify(client, done);
       else done();
     };
-    const extra = { connectionTimeoutMillis: 30_000, ...given, verify, max: size, min: 0 };
+    // With `pipeline`, a notification is sent without waiting for the reply to the statement before it.
+    const extra = { connectionTimeoutMillis: 30_000, pipeline: true, ...given, verify, max: size, min: 0 };
     // TypeORM turns to pg-native wherever it is installed, and its clients have no socket to close at a deadline.
     return {
       ...options,
@@ -131,18 +120,8 @@ export class PostgresDatabase extends ServerDatabase<PgClient> implements Databa
     return { connection: client, socket, release: () => client.release(), destroy };
   }
 
-  protected async send(
-    client: PgClient,
-    statement: Sql,
-    { own, open, begin }: { own: boolean; open: boolean; begin?: string },
-  ): Promise<Result> {
-    let text = statement.render((_, index) => `$${index + 1}::text`);
-    // Only a statement with no parameters can share its round trip with others.
-    if (statement.strings.length === 0 && (begin || (own && !open))) text = `${begin ?? SETTINGS}; ${text}`;
-    else if (begin) await client.query(begin);
-    const results = await client.query({ text, values: statement.strings, types });
-    const { rows, rowCount } = Array.isArray(results) ? results.at(-1)! : results;
-    return { rows, affected: rowCount ?? 0, insertId: 0 };
+  protected send(client: PgClient, statement: Statement, state: SendState): Promise<Result> {
+    return this.sender.send(client, statement, state);
   }
 
   protected classifyDriverError({ code, message }: Error & { code?: unknown }): Failure {

@@ -1,10 +1,23 @@
+import { idsOf } from '../../job/collections.js';
 import { BaseDialect } from '../base-dialect.js';
 import type { ClaimQuery, Completion, Dialect, GateHead, Naming, TableName, TableShape } from '../dialect.js';
 import { keyOf } from '../lanes.js';
-import { BEGIN, execute, type Operation, select, selectIds } from '../operation.js';
+import { BEGIN, execute, type Operation, select } from '../operation.js';
 import { type ClaimedRow, KEPT_COLUMNS } from '../rows.js';
 import { ENDING_COLUMNS, endingValues } from '../shelves.js';
-import { assignments, columns, insertedColumns, join, NOTHING, type Row, Sql, sql, type Value } from '../sql.js';
+import {
+  assignments,
+  columns,
+  join,
+  NOTHING,
+  type Row,
+  type SplitColumns,
+  Sql,
+  sql,
+  type Value,
+  variable,
+} from '../sql.js';
+import { numbersOf } from './pg.js';
 import { claim } from './postgres-claim.js';
 
 // Stored strings are JSON or checked names, so they never hold these control characters.
@@ -16,19 +29,27 @@ const MIN_ARRAY = 10;
 const CHURN_SETTINGS =
   'autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000, autovacuum_vacuum_cost_delay = 0';
 
+/** Numbers as an array that is written into the statement, which can then share its round trip with others. */
+function numbers(values: readonly Value[]): Sql {
+  return sql`'{${join(values)}}'::int8[]`;
+}
+
+/** The same as a parameter, for a statement that keeps its plan. */
+function variableNumbers(values: readonly Value[]): Sql {
+  return sql`${`{${join(values).text}}`}::int8[]`;
+}
+
 /** One column of a bulk write as an array. Joining is far cheaper than the driver's quoting of each element. */
-function array(values: readonly Value[]): Sql {
-  if (!values.some((value) => typeof value === 'string')) return sql`'{${join(values)}}'::int8[]`;
+function array(values: readonly Value[], ofNumbers = numbers): Sql {
+  if (!values.some((value) => typeof value === 'string')) return ofNumbers(values);
   const joined = (values as (string | null)[]).map((value) => value ?? NULL_MARK).join(SEPARATOR);
   return sql`string_to_array(${joined}, chr(31), chr(30))`;
 }
 
 /** The columns `names` of the rows, as a table `v` whose columns are those names with a `v_` in front. */
-function unnest(rows: readonly object[], names: readonly string[]): Sql {
-  const arrays = names.map(
-    (name) => sql`unnest(${array(rows.map((row) => (row as Row)[name] ?? null))}) AS ${given(name)}`,
-  );
-  return sql`(SELECT ${join(arrays)}) v`;
+function unnest(rows: readonly object[], names: readonly string[], ofNumbers = numbers): Sql {
+  const column = (name: string) => rows.map((row) => (row as Row)[name] ?? null);
+  return sql`(SELECT ${join(names.map((name) => sql`unnest(${array(column(name), ofNumbers)}) AS ${given(name)}`))}) v`;
 }
 
 function given(name: string): Sql {
@@ -39,9 +60,11 @@ function given(name: string): Sql {
 const BY_GIVEN_ID = sql`id = ANY (ARRAY[v_id])`;
 
 export class PostgresDialect extends BaseDialect implements Dialect {
-  readonly now = sql`(date_part('epoch', statement_timestamp()) * 1000)::int8`;
+  /** As a subquery, it is worked out once and not for each row. */
+  readonly now = sql`(SELECT (date_part('epoch', statement_timestamp()) * 1000)::int8)`;
   protected readonly columnTypes = {
     serial: 'bigserial',
+    time: 'bigint',
     bigint: 'bigint',
     int: 'integer',
     name: 'text COLLATE "C"',
@@ -61,6 +84,10 @@ export class PostgresDialect extends BaseDialect implements Dialect {
     return sql`${column} BETWEEN ${value} AND ${value}`;
   }
 
+  override inLane(lane: Sql, fromId: Sql): Sql {
+    return sql`(line, place, id) >= (${lane}, 0, ${fromId}) AND line <= ${lane}`;
+  }
+
   override name(text: string): Sql {
     // A statement with a parameter cannot be sent together with the planner's settings.
     return new Sql(`(SELECT convert_from(decode('${Buffer.from(text).toString('hex')}', 'hex'), 'UTF8') COLLATE "C")`);
@@ -77,7 +104,11 @@ export class PostgresDialect extends BaseDialect implements Dialect {
   }
 
   *insertSerial(table: TableName, rows: readonly Row[]): Operation<number[]> {
-    return yield* selectIds(sql`${this.insert(table, rows)} RETURNING id`);
+    const insert = sql`${this.insert(table, rows)} RETURNING id`;
+    if (rows.length === 1) return idsOf((yield { sql: insert, keepsPlan: true }).rows as { id: number }[]);
+    const packed = sql`WITH added AS (${insert}) SELECT array_agg(id) AS ids FROM added`;
+    const [added] = (yield { sql: packed, keepsPlan: true }).rows as [{ ids: string }];
+    return numbersOf(added.ids);
   }
 
   *ensureRows(table: TableName, rows: readonly Row[]): Operation {
@@ -85,11 +116,7 @@ export class PostgresDialect extends BaseDialect implements Dialect {
     yield* execute(sql`${this.insert(table, rows)} ON CONFLICT (id) DO UPDATE SET id = EXCLUDED.id WHERE false`);
   }
 
-  *updateVarying(
-    table: TableName,
-    rows: readonly Row[],
-    { shared, varying }: { shared: Row; varying: string[] },
-  ): Operation {
+  *updateVarying(table: TableName, rows: readonly Row[], { shared, varying }: SplitColumns): Operation {
     const own = Object.fromEntries(varying.filter((name) => name !== 'id').map((name) => [name, given(name)]));
     yield* execute(
       sql`UPDATE ${this.tables[table]} SET ${assignments({ ...shared, ...own })} FROM ${unnest(rows, varying)} WHERE ${BY_GIVEN_ID}`,
@@ -117,33 +144,35 @@ export class PostgresDialect extends BaseDialect implements Dialect {
       ) SELECT in_line AS line, at_place AS place, head AS id FROM gates WHERE steps > 0`);
   }
 
-  override claim(query: ClaimQuery): Operation<ClaimedRow[]> {
+  claim(query: ClaimQuery): Operation<ClaimedRow[]> {
     return claim(this.tables.jobs, query);
   }
 
   completeEach(completions: readonly Completion[], unflagged: Sql): Operation<number[] | 'all'> {
     const hasResults = completions.some((completion) => completion.result);
     const source = unnest(completions, hasResults ? ['id', 'claim', 'result'] : ['id', 'claim']);
-    return this.complete(sql`USING ${source} WHERE ${BY_GIVEN_ID} AND claim = v_claim AND ${unflagged}`, {
-      total: completions.length,
-      result: hasResults ? given('result') : null,
-      ending: endingValues('completed', sql`(SELECT ${this.now})`),
+    const result = hasResults ? given('result') : sql`NULL::text`;
+    return this.complete(completions.length, {
+      deleted: sql`USING ${source} WHERE ${BY_GIVEN_ID} AND claim = v_claim AND ${unflagged} RETURNING ${KEPT_COLUMNS}, ${result} AS result`,
+      kept: sql`result, ${endingValues('completed', this.now)} FROM moved`,
     });
   }
 
   completeRun({ from, to }: { from: number; to: number }, owned: Sql): Operation<number[] | 'all'> {
     const total = to - from + 1;
-    const ending = endingValues('completed', sql`(SELECT ${this.now})`, {
-      from,
-      to,
-      holds: sql`(SELECT count(*) = ${total} FROM moved)`,
+    const inRun = sql`id BETWEEN ${from} AND ${to}`;
+    const holds = sql`(SELECT whole FROM counted)`;
+    const ending = endingValues('completed', this.now, { from, to, holds });
+    // The statement still sees the rows that it deletes. Reading them again is cheaper than having them returned.
+    return this.complete(total, {
+      deleted: sql`WHERE ${inRun} AND ${owned} RETURNING id`,
+      kept: sql`NULL, ${ending} FROM ${this.tables.jobs} WHERE ${inRun} AND (${holds} OR id IN (SELECT id FROM moved))`,
     });
-    return this.complete(sql`WHERE id BETWEEN ${from} AND ${to} AND ${owned}`, { total, result: null, ending });
   }
 
   createTable(table: TableName, shape: TableShape): Sql[] {
     // Room for a second version of each row on its page keeps a claim from touching any index.
-    const fill = shape.churn === 'updated' ? 'fillfactor = 45, ' : '';
+    const fill = shape.churn === 'updated' ? 'fillfactor = 49, ' : '';
     const settings = shape.churn ? new Sql(`WITH (${fill}${CHURN_SETTINGS})`) : NOTHING;
     const definition = sql`${this.columnDefinitions(shape)}, PRIMARY KEY (${new Sql(shape.primaryKey)})`;
     return [
@@ -176,25 +205,27 @@ export class PostgresDialect extends BaseDialect implements Dialect {
     yield* migrate();
   }
 
-  private *complete(
-    owned: Sql,
-    { total, result, ending }: { total: number; result: Value; ending: Sql },
-  ): Operation<number[] | 'all'> {
-    const [moved] = yield* select<{ count: number; ids: string | null }>(sql`
+  /** `kept` selects the result and the ending of each job, and may read `moved` and `counted`. */
+  private *complete(total: number, { deleted, kept }: { deleted: Sql; kept: Sql }): Operation<number[] | 'all'> {
+    const [moved] = yield* select<{ ids: string | null }>(sql`
       WITH moved AS (
-        DELETE FROM ${this.tables.jobs} ${owned} RETURNING ${KEPT_COLUMNS}, ${result}::text AS result
+        DELETE FROM ${this.tables.jobs} ${deleted}
+      ), counted AS (
+        SELECT count(*) = ${total} AS whole FROM moved
       ), kept AS (
-        INSERT INTO ${this.tables.history} (${KEPT_COLUMNS}, result, ${ENDING_COLUMNS}) SELECT ${KEPT_COLUMNS}, result, ${ending} FROM moved
-      ) SELECT count(*), CASE WHEN count(*) < ${total} THEN (SELECT string_agg(id::text, ',') FROM moved) END AS ids FROM moved`);
-    return moved!.count === total ? 'all' : (moved!.ids?.split(',').map(Number) ?? []);
+        INSERT INTO ${this.tables.history} (${KEPT_COLUMNS}, result, ${ENDING_COLUMNS}) SELECT ${KEPT_COLUMNS}, ${kept}
+      ) SELECT CASE WHEN NOT whole THEN ARRAY(SELECT id FROM moved) END AS ids FROM counted`);
+    return moved!.ids === null ? 'all' : numbersOf(moved!.ids);
   }
 
   private insert(table: TableName, rows: readonly Row[]): Sql {
-    const { shared, varying } = insertedColumns(rows);
-    const once = (value: Value) => (value instanceof Sql && rows.length > MIN_ARRAY ? sql`(SELECT ${value})` : value);
-    const values = join([...Object.values(shared).map(once), ...varying.map(given)]);
+    const { shared, varying } = this.insertedColumns(table, rows);
+    const kept = (value: Value) => (typeof value === 'number' ? variable(value) : value);
+    const values = join([...Object.values(shared).map(kept), ...varying.map(given)]);
     const into = sql`INSERT INTO ${this.tables[table]} (${columns([...Object.keys(shared), ...varying])})`;
     if (rows.length === 1) return sql`${into} VALUES (${values})`;
-    return sql`${into} SELECT ${values} FROM ${varying.length > 0 ? unnest(rows, varying) : sql`generate_series(1, ${rows.length})`}`;
+    const source =
+      varying.length > 0 ? unnest(rows, varying, variableNumbers) : sql`generate_series(1, ${variable(rows.length)})`;
+    return sql`${into} SELECT ${values} FROM ${source}`;
   }
 }

@@ -73,12 +73,12 @@ export class SqliteConnection {
     if (prepared.reader) {
       result.rows =
         each.length === 1
-          ? prepared.all(sql.strings, ...each[0]!)
-          : each.flatMap((more) => prepared.all(sql.strings, ...more));
+          ? prepared.all(sql.parameters, ...each[0]!)
+          : each.flatMap((more) => prepared.all(sql.parameters, ...more));
       return result;
     }
     for (const more of each) {
-      const { changes, lastInsertRowid } = prepared.run(sql.strings, ...more);
+      const { changes, lastInsertRowid } = prepared.run(sql.parameters, ...more);
       result.affected += changes;
       result.insertId = Number(lastInsertRowid);
     }

@@ -2,7 +2,7 @@ import { BaseDialect } from '../base-dialect.js';
 import type { ClaimQuery, Dialect, GateHead, Naming, TableName, TableShape } from '../dialect.js';
 import { BEGIN, type Operation, select } from '../operation.js';
 import { CLAIMED_COLUMNS, type ClaimedRow } from '../rows.js';
-import { assignments, columns, insertedColumns, join, NOTHING, type Row, Sql, sql } from '../sql.js';
+import { assignments, columns, join, NOTHING, type Row, type SplitColumns, Sql, sql } from '../sql.js';
 
 /** Room that a claim gives up for what it writes, so that the row does not grow and split its page. */
 const SPARE = new Sql(`, spare BLOB DEFAULT X'${'00'.repeat(23)}'`);
@@ -16,6 +16,7 @@ export class SqliteDialect extends BaseDialect implements Dialect {
   override readonly skipLocked = NOTHING;
   protected readonly columnTypes = {
     serial: 'INTEGER PRIMARY KEY AUTOINCREMENT',
+    time: 'INTEGER',
     bigint: 'INTEGER',
     int: 'INTEGER',
     name: 'TEXT',
@@ -44,11 +45,7 @@ export class SqliteDialect extends BaseDialect implements Dialect {
     yield* this.insert(table, rows, sql`WHERE true ON CONFLICT DO NOTHING`);
   }
 
-  *updateVarying(
-    table: TableName,
-    rows: readonly Row[],
-    { shared, varying }: { shared: Row; varying: string[] },
-  ): Operation {
+  *updateVarying(table: TableName, rows: readonly Row[], { shared, varying }: SplitColumns): Operation {
     const names = varying.filter((name) => name !== 'id');
     const values = { ...shared, ...Object.fromEntries(names.map((name) => [name, PARAMETER])) };
     yield BEGIN;
@@ -77,7 +74,7 @@ export class SqliteDialect extends BaseDialect implements Dialect {
       ) SELECT in_line AS line, at_place AS place, head AS id FROM gates WHERE steps > 0`);
   }
 
-  override *claim({ index, where, orderBy, limit, set }: ClaimQuery): Operation<ClaimedRow[]> {
+  *claim({ index, where, orderBy, limit, set }: ClaimQuery): Operation<ClaimedRow[]> {
     yield BEGIN;
     return yield* select<ClaimedRow>(sql`
       UPDATE ${this.tables.jobs} SET ${assignments(set)}, spare = NULL
@@ -107,7 +104,7 @@ export class SqliteDialect extends BaseDialect implements Dialect {
 
   /** Gives the last id. Statements come in a few sizes, so that they are prepared once. */
   private *insert(table: TableName, rows: readonly Row[], onConflict = NOTHING): Operation<number> {
-    const { shared, varying } = insertedColumns(rows);
+    const { shared, varying } = this.insertedColumns(table, rows);
     const values = join([...Object.values(shared), ...varying.map((_, index) => new Sql(`column${index + 1}`))]);
     const head = sql`INSERT INTO ${this.tables[table]} (${columns([...Object.keys(shared), ...varying])}) SELECT ${values}`;
     const tuple = `(${varying.map(() => '?').join() || 'NULL'})`;

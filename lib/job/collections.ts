@@ -48,3 +48,8 @@ export function memoize<K, V>(compute: (key: K) => V, maxEntries = 10_000): (key
 export function idsOf(rows: readonly { id: number }[]): number[] {
   return rows.map((row) => row.id);
 }
+
+/** The highest of the numbers, each once, in descending order. */
+export function highest(numbers: Iterable<number>, count: number): number[] {
+  return [...new Set(numbers)].sort((a, b) => b - a).slice(0, count);
+}

@@ -5,6 +5,7 @@ import type { Row, SplitColumns, Sql, Value } from './sql.js';
 export const TABLE_NAMES = [
   'jobs',
   'history',
+  'bundles',
   'keys',
   'edges',
   'tombstones',

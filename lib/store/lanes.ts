@@ -48,6 +48,12 @@ export const readLimits = memoize((text: string): Limits => {
   return { ...limits, rules: Array.isArray(limits.rules) ? limits.rules.filter(Boolean) : [] };
 });
 
+/** What stands in an index for the concurrency group of a job with these stored limits. */
+export function groupKeyOf(limits: string | null): number | null {
+  const group = limits === null ? undefined : readLimits(limits).group;
+  return typeof group === 'string' ? keyOf(group) : null;
+}
+
 export type Placeable = Pick<
   StateRow,
   'queue' | 'handler' | 'priority' | 'flags' | 'attempts' | 'max_attempts' | 'limits'

@@ -92,6 +92,9 @@ export const LIVE_COLUMNS = sql`${STATE_COLUMNS}, gate, claim, blockers`;
 /** The columns that move with a job between the live table and the history. */
 export const KEPT_COLUMNS = sql`${STATE_COLUMNS}, ${columns(['created_at', 'started_at', 'group_key', 'payload', 'progress'])}`;
 
+/** The history's own columns, but for the result. */
+export const ENDING_COLUMNS = sql`status, finished_at`;
+
 /** Reads a JSON column. Bookkeeping goes on past a damaged one: the worker buries the job when it tries to run it. */
 export function readJson<T extends object>(text: string | null, fallback: T): T {
   if (text === null) return fallback;

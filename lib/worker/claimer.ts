@@ -4,10 +4,10 @@ import { type Claimant, claimPlain, newToken } from '../store/operations/claim.j
 import { claimGated, FIRST_GATE } from '../store/operations/claim-gated.js';
 import type { ClaimedRow } from '../store/rows.js';
 import type { Claim } from './claim-buffer.js';
-import { isQuick, type Plan } from './tier.js';
+import { isQuick, type Plan, queuesOf, Tier } from './tier.js';
 import type { WorkerParts } from './worker-parts.js';
 
-/** Makes the claim that a plan describes, and tells the plan's tier what came of it. */
+/** Makes the claim that a plan describes, and tells the plan's tiers what came of it. */
 export class Claimer {
   /** Claims that may have taken jobs although their reply never came, each with the time that it failed. */
   readonly doubtful = new Map<number, number>();
@@ -21,7 +21,7 @@ export class Claimer {
   ) {}
 
   async claim(plan: Plan, workerId: number): Promise<Claim> {
-    const claimant = { workerId, claim: newToken(), queue: plan.routes[0]!.queue };
+    const claimant = { workerId, claim: newToken() };
     const sentAt = performance.now();
     try {
       const rows = await (plan.kind === 'plain' ? this.claimPlain(plan, claimant) : this.claimGated(plan, claimant));
@@ -49,8 +49,9 @@ export class Claimer {
       ]),
     );
     const lanes = routes.map(({ lane }) => lane);
-    const rows = await this.work((db) => claimPlain(db, { ...claimant, lanes, fromId, toId, limit, maxAttempts }));
-    plan.tier.claimed(plan, rows);
+    const request = { ...claimant, lanes, queues: queuesOf(plan), fromId, toId, limit, maxAttempts };
+    const rows = await this.work((db) => claimPlain(db, request));
+    Tier.claimed(plan, rows);
     return rows;
   }
 
@@ -62,6 +63,7 @@ export class Claimer {
     const request = {
       ...claimant,
       ...{ limit, freeSlots, rivalId, afterGate },
+      queue: routes[0]!.queue,
       lanes: routes.map(({ lane }) => lane),
       quickLanes: new Set(routes.filter(isQuick).map(({ lane }) => lane)),
       priority: priorityOf(routes[0]!.lane),

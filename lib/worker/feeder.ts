@@ -7,7 +7,7 @@ import type { LaneBoard } from './lane-board.js';
 import { Loop } from './loop.js';
 import { MemoryGauge } from './memory.js';
 import type { Surveyor } from './surveyor.js';
-import type { Plan, Room } from './tier.js';
+import { type Plan, queuesOf, type Room } from './tier.js';
 import type { WorkerSettings } from './worker-options.js';
 import type { WorkerParts } from './worker-parts.js';
 
@@ -135,7 +135,7 @@ export class Feeder extends Loop {
     const claim = await claimer.claim(plan, workerId);
     if (claim.rows.length === 0) return 0;
     this.isQuiet = false;
-    board.endTurn(plan.routes[0]!.queue);
+    for (const queue of queuesOf(plan)) board.endTurn(queue);
     // Where no wake-ups come from other processes, more work is most likely just after some was found.
     surveyor.ask('soon');
     if (!(await keepalive.stillOwns(workerId, claim.arrivedAt - claim.sentAt)) || this.isStopping) {

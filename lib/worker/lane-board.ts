@@ -4,7 +4,7 @@ import { entry } from '../job/collections.js';
 import { kindOf, LaneKind, priorityOf } from '../store/lanes.js';
 import type { Survey } from '../store/operations/survey.js';
 import type { Wake } from '../store/wake.js';
-import { type Route, RunTimes } from './route.js';
+import { Precedent, type Route, RunTimes } from './route.js';
 import { type Plan, type Room, Tier } from './tier.js';
 import type { JobSettings } from './worker-parts.js';
 
@@ -12,12 +12,23 @@ import type { JobSettings } from './worker-parts.js';
 const MIN_TURN = 1_000;
 const MAX_KNOWN_LANES = 100_000;
 
+function shareOf(room: Room, share: number): Room {
+  return {
+    free: Math.ceil(room.free * share),
+    ahead: (meanMs) => {
+      const ahead = room.ahead(meanMs);
+      return Math.max(Math.ceil(ahead * share), meanMs < 0.1 ? Math.min(ahead, MIN_TURN) : 0);
+    },
+  };
+}
+
 /** What a worker believes about the lanes that have due jobs, and so what it claims next. */
 export class LaneBoard {
   /** Lanes whose jobs need their handler's config applied before they can be claimed. */
   readonly unresolved = new Map<number, Route>();
   private readonly names = new Map<number, { queue: string; handler: string }>();
   private readonly runTimes = new Map<string, RunTimes>();
+  private readonly precedent = new Precedent();
   /** Each queue's tiers, highest priority first. The queue whose turn is next comes first. */
   private readonly queues = new Map<string, Tier[]>();
   private isPaused: Survey['isPaused'] = () => false;
@@ -73,18 +84,20 @@ export class LaneBoard {
       this.queues.get(queue)?.some((tier) => !tier.isEmpty),
     );
     const shares = this.served ? 1 : busy.length;
-    const share: Room = {
-      free: Math.ceil(room.free / shares),
-      ahead: (meanMs) => {
-        const ahead = room.ahead(meanMs);
-        return Math.max(Math.ceil(ahead / shares), meanMs < 0.1 ? Math.min(ahead, MIN_TURN) : 0);
-      },
-    };
+    const ids = { lastId: this.lastId, tiers: this.busyTiers };
     for (const queue of busy) {
       const higher: Route[] = [];
       for (const tier of this.queues.get(queue)!) {
-        const plan = tier.plan(share, { now, higher, lastId: this.lastId, tiers: this.busyTiers });
-        if (plan) return plan;
+        const plan = tier.plan(shareOf(room, 1 / shares), { now, higher, ...ids });
+        if (plan === 'full' || plan?.kind === 'gated' || (plan && shares === 1)) return plan;
+
+        if (plan) {
+          const others = busy.flatMap((other) =>
+            other === queue ? [] : this.queues.get(other)!.find((each) => !each.isEmpty)!,
+          );
+          const tiers = [tier, ...tier.companions(others, { limit: plan.limit, tiers: ids.tiers })];
+          return tiers.length === 1 ? plan : Tier.planPlain(tiers, shareOf(room, tiers.length / shares), ids);
+        }
         higher.push(...tier.gatedRoutes);
       }
     }
@@ -100,7 +113,7 @@ export class LaneBoard {
 
   /** When limited jobs are next worth a look, and whether that look could find one with nothing else having changed. */
   gateOutlook(): { dueAt: number; isUnfinished: boolean } {
-    const sweeps = [...this.tiers()].filter((tier) => tier.gatedRoutes.length > 0).map((tier) => tier.sweep);
+    const sweeps = [...this.tiers()].filter((tier) => tier.hasGates).map((tier) => tier.sweep);
     return {
       dueAt: sweeps.reduce((first, sweep) => Math.min(first, sweep.dueAt), Infinity),
       isUnfinished: sweeps.some((sweep) => sweep.isUnfinished),
@@ -126,7 +139,12 @@ export class LaneBoard {
     const names = this.names.get(lane);
     const registration = names && this.registry.get(names.handler);
     if (!registration?.isConfigured) return undefined;
-    return { lane, ...names!, registration, runTimes: entry(this.runTimes, registration.name, () => new RunTimes()) };
+    return {
+      lane,
+      ...names!,
+      registration,
+      runTimes: entry(this.runTimes, registration.name, () => new RunTimes(this.precedent)),
+    };
   }
 
   private serves(queue: string): boolean {

@@ -60,6 +60,7 @@ export function completion(
     flags: row.flags,
     batch_id: row.batch_id,
     unique_key: row.unique_key,
+    limits: row.limits,
     result,
     progress,
     runMs,

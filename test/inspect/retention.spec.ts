@@ -13,7 +13,8 @@ async function bootWithHistory(options = {}) {
     await queuety.batch([{ handler: 'ok' }, { handler: 'bad' }]);
     await queuety.cancel(await queuety.dispatch('ok'));
     await worker.flush();
-    await query(`UPDATE @history SET finished_at = finished_at - ${ageMs}, age = age - ${ageMs}`);
+    await query(`UPDATE @history SET finished_at = finished_at - ${ageMs}`);
+    await query(`UPDATE @bundles SET age = age - ${ageMs}`);
   }
   return boot({ tables, handlers, options });
 }

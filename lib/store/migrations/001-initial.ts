@@ -53,9 +53,6 @@ const TABLES: Partial<Record<TableName, TableShape>> = {
   history: {
     columns: {
       id: 'bigint NOT NULL',
-      shelf: 'bigint',
-      age: 'bigint',
-      run_from: 'bigint',
       finished_at: 'bigint NOT NULL',
       ...JOB_NUMBERS,
       status: 'int NOT NULL',
@@ -63,9 +60,24 @@ const TABLES: Partial<Record<TableName, TableShape>> = {
       result: 'text',
     },
     primaryKey: 'id',
+  },
+  bundles: {
+    columns: {
+      id: 'bigint NOT NULL',
+      first_id: 'bigint NOT NULL',
+      shelf: 'bigint NOT NULL',
+      age: 'bigint NOT NULL',
+      batch_id: 'bigint',
+      group_key: 'bigint',
+      status: 'int NOT NULL',
+      queue: 'name NOT NULL',
+      handler: 'name NOT NULL',
+      steps: 'text',
+    },
+    primaryKey: 'id',
     indexes: {
-      shelf: { on: 'shelf, id', sparse: true },
-      age: { on: 'age', sparse: true },
+      shelf: { on: 'shelf, id' },
+      age: { on: 'age' },
       batch: { on: 'batch_id, id', sparse: true },
       group: { on: 'group_key, id', sparse: true },
     },

@@ -13,6 +13,7 @@ import { takeTurns } from './turns.js';
 import { deleteHeldBy, readLedger, reserveBudgets, sumByCounter, usageRow } from './usage.js';
 
 export interface GatedClaim extends Claimant {
+  queue: string;
   /** Gated lanes of one queue: those of `priority`, and those above it, whose jobs go first under a shared limit. */
   lanes: readonly number[];
   priority: Priority;
@@ -181,7 +182,7 @@ function* take(db: Scope, admitted: readonly Candidate[], request: GatedClaim): 
   const ids = idsOf(admitted).filter((id) => !keys.busy.has(id));
   if (ids.length === 0) return [];
   // A job may have been placed elsewhere since it was read. A running job leaves its gate, so the next is the head.
-  const where = sql`id ${db.dialect.among(ids)} AND line + 0 IN ${list(request.lanes)} AND ${mayClaim(db, request)}`;
+  const where = sql`id ${db.dialect.among(ids)} AND line + 0 IN ${list(request.lanes)} AND ${mayClaim(db, request, [request.queue])}`;
   const set = { ...claimValues(db, request), line: null };
   const rows = yield* db.dialect.claim({ where, orderBy: sql`id`, limit: ids.length, set });
   const claimed = new Set(idsOf(rows));

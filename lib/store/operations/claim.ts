@@ -13,11 +13,12 @@ export interface Claimant {
   workerId: number;
   /** From `newToken`. Every later write about the jobs checks it. */
   claim: number;
-  queue: string;
 }
 
 export interface PlainClaim extends Claimant {
   lanes: readonly number[];
+  /** Those that the lanes belong to. */
+  queues: readonly string[];
   fromId: number;
   /** Bounds the rows that a claim across lanes has to sort. */
   toId?: number;
@@ -40,14 +41,14 @@ export function claimValues(db: Scope, { workerId, claim }: Claimant): Row {
   };
 }
 
-/** The job is unclaimed, its queue is not paused, and the worker has not been given up for lost. */
-export function mayClaim(db: Scope, { workerId, queue }: Claimant): Sql {
+/** The job is unclaimed, none of the queues is paused, and the worker has not been given up for lost. */
+export function mayClaim(db: Scope, { workerId }: Claimant, queues: readonly string[]): Sql {
   return sql`claim = 0
-    AND NOT EXISTS (SELECT 1 FROM ${db.tables.pauses} p WHERE p.id = ${variable(keyOf(queue))})
+    AND NOT EXISTS (SELECT 1 FROM ${db.tables.pauses} p WHERE p.id IN ${list(queues.map((queue) => variable(keyOf(queue))))})
     AND EXISTS (SELECT 1 FROM ${db.tables.workers} w WHERE w.id = ${variable(workerId)} AND w.state = ${WorkerState.Live})`;
 }
 
-/** Claims the oldest jobs of some lanes of one queue. Changes no indexed column, so the jobs stay where they are. */
+/** Claims the oldest jobs of some lanes. Changes no indexed column, so the jobs stay where they are. */
 export function* claimPlain(db: Scope, request: PlainClaim): Operation<ClaimedRow[]> {
   const { lanes, fromId, toId, limit, maxAttempts } = request;
   const set = claimValues(db, request);
@@ -62,7 +63,7 @@ export function* claimPlain(db: Scope, request: PlainClaim): Operation<ClaimedRo
   const inLanes = isOneLane
     ? db.dialect.inLane(variable(lanes[0]!), variable(fromId))
     : sql`line IN ${list(lanes)} AND place = 0 AND id >= ${fromId}`;
-  const where = allOf(inLanes, toId !== undefined && sql`id <= ${toId}`, mayClaim(db, request));
+  const where = allOf(inLanes, toId !== undefined && sql`id <= ${toId}`, mayClaim(db, request, request.queues));
   // `+ 0` keeps a planner from walking the primary key for its order.
   const orderBy = isOneLane ? sql`line, place, id` : sql`id + 0`;
   const keepsPlan = isOneLane && toId === undefined;

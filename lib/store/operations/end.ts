@@ -1,14 +1,15 @@
-import { chunks, groupBy, idsOf } from '../../job/collections.js';
+import { groupBy, idsOf } from '../../job/collections.js';
 import type { FinishedStatus } from '../../job/job.js';
 import { execute, type Operation } from '../operation.js';
-import { Flag, KEPT_COLUMNS } from '../rows.js';
-import { type EventDetails, MAX_ROWS, type Scope } from '../scope.js';
-import { ENDING_COLUMNS, endingValues } from '../shelves.js';
+import { ENDING_COLUMNS, Flag, KEPT_COLUMNS, statusCode } from '../rows.js';
+import { type EventDetails, type Scope } from '../scope.js';
+
 import { sql } from '../sql.js';
 import { BatchChanges, countMembers } from './batches.js';
 import { addTombstones, applyEdges, lockEdges } from './edges.js';
 import { enqueueBurialHooks } from './hooks.js';
 import { freeKeys, type KeyHolder, type LockedRow } from './lock-jobs.js';
+import { shelve } from './shelve.js';
 import { freeUsage } from './usage.js';
 
 export interface Ending {
@@ -20,17 +21,17 @@ export interface Ending {
   event?: EventDetails;
 }
 
-/** Moves locked jobs to the history. */
+/** Moves the rows of locked jobs to the history. */
 export function* archive(
   db: Scope,
   jobs: readonly { id: number; result?: string | null }[],
   status: FinishedStatus,
 ): Operation {
-  for (const some of chunks(idsOf(jobs), MAX_ROWS)) {
+  for (const where of db.dialect.byIds(idsOf(jobs))) {
     yield* execute(sql`
       INSERT INTO ${db.tables.history} (${KEPT_COLUMNS}, ${ENDING_COLUMNS})
-      SELECT ${KEPT_COLUMNS}, ${endingValues(status, db.dialect.now)} FROM ${db.dialect.via('jobs')} WHERE id ${db.dialect.among(some)}`);
-    yield* db.deleteByIds('jobs', some);
+      SELECT ${KEPT_COLUMNS}, ${statusCode(status)}, ${db.dialect.now} FROM ${db.dialect.via('jobs')} WHERE ${where}`);
+    yield* execute(db.dialect.deleteFrom('jobs', where));
   }
   yield* db.updateRows(
     'history',
@@ -100,8 +101,10 @@ function* store(db: Scope, endings: readonly Ending[], status: Ending['status'])
     kept.map(({ row, result }) => ({ id: row.id, result })),
     status,
   );
-  for (const { row, event } of kept) {
-    db.counts.add(row, status, 1);
-    db.note(status, row, event);
-  }
+  yield* shelve(
+    db,
+    kept.map(({ row }) => row),
+    status,
+  );
+  for (const { row, event } of kept) db.note(status, row, event);
 }

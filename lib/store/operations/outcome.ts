@@ -17,6 +17,7 @@ interface OutcomeBase {
 export interface Completed extends OutcomeBase, Tied {
   kind: 'completed';
   handler: string;
+  limits: string | null;
   result: string | null;
 }
 

@@ -1,61 +1,39 @@
 import { idsOf } from '../../job/collections.js';
-import { FINISHED_STATUSES, type FinishedStatus } from '../../job/job.js';
-import { BEGIN, execute, type Operation, select, selectIds } from '../operation.js';
-import { Flag, statusCode } from '../rows.js';
+import type { FinishedStatus } from '../../job/job.js';
+import { BUNDLE_COLUMNS, type BundleRow, firstAge, unpackIds } from '../bundles.js';
+import { BEGIN, type Operation, select, selectIds } from '../operation.js';
+import { Flag, type StateRow, statusCode } from '../rows.js';
 import { MAX_ROWS, type Scope } from '../scope.js';
-import { firstAge } from '../shelves.js';
-import { assignments, sql } from '../sql.js';
+import { sql } from '../sql.js';
 import { addTombstones, applyEdges, lockEdges } from './edges.js';
 import { endJobs } from './end.js';
+import { dropBundles, unshelve } from './shelve.js';
 
 /** Far longer than any transaction that dispatched a child before its parent was removed. */
 const TOMBSTONE_MS = 7 * 24 * 3_600_000;
-const PRUNE_PAGE = 2_000;
+const BUNDLES_PER_PAGE = 500;
 
-interface FinishedRow {
-  id: number;
-  queue: string;
-  handler: string;
-  status: number;
-  flags: number;
-  shelf: number | null;
-  age: number | null;
-  run_from: number | null;
+type FinishedRow = Pick<StateRow, 'id' | 'queue' | 'handler' | 'flags'> & { status: number };
+
+function lockFinished(db: Scope, ids: readonly number[]): Operation<FinishedRow[]> {
+  return db.selectByIds('history', ids, { columns: sql`id, queue, handler, status, flags`, lock: 'wait' });
 }
-
-const FINISHED_COLUMNS = sql`id, queue, handler, status, flags, shelf, age, run_from`;
 
 /** Removes jobs from the history. Gives how many there were. */
 export function* removeFinished(db: Scope, ids: readonly number[]): Operation<number> {
-  const rows = yield* db.selectByIds<FinishedRow>('history', ids, { columns: FINISHED_COLUMNS, lock: 'wait' });
-  yield* remove(db, rows);
-  for (const row of rows) if (row.run_from !== null) yield* handOverRun(db, row);
+  const rows = yield* lockFinished(db, ids);
+  yield* unshelve(db, rows);
+  yield* forget(
+    db,
+    rows.filter((row) => row.status !== statusCode('completed')),
+  );
   return rows.length;
 }
 
-/** Moves the index entries of a run whose last job has been removed to the one that is last now. */
-function* handOverRun(db: Scope, { id, shelf, age, run_from }: FinishedRow): Operation {
-  const from = db.dialect.via('history');
-  for (;;) {
-    const [last] = yield* selectIds(
-      sql`SELECT id FROM ${from} WHERE id BETWEEN ${run_from} AND ${id} ORDER BY id DESC LIMIT 1`,
-    );
-    // Another transaction may have removed that one too.
-    if (
-      last === undefined ||
-      (yield* execute(sql`UPDATE ${from} SET ${assignments({ shelf, age, run_from })} WHERE id = ${last}`))
-    )
-      return;
-  }
-}
-
-/** Children that wait for a buried job are cancelled when it goes. */
-function* remove(db: Scope, rows: readonly FinishedRow[]): Operation {
-  yield* db.deleteByIds('history', idsOf(rows));
-  for (const row of rows) db.counts.add(row, FINISHED_STATUSES[row.status]!, -1);
-  const uncompleted = rows.filter((row) => row.status !== statusCode('completed'));
-  yield* addTombstones(db, idsOf(uncompleted));
-  const edges = yield* lockEdges(db, 'parent', idsOf(uncompleted.filter((row) => row.flags & Flag.HasChildren)));
+/** For removed jobs that did not complete. Children that wait for a buried job are cancelled when it goes. */
+function* forget(db: Scope, rows: readonly FinishedRow[]): Operation {
+  yield* addTombstones(db, idsOf(rows));
+  const edges = yield* lockEdges(db, 'parent', idsOf(rows.filter((row) => row.flags & Flag.HasChildren)));
   yield* endJobs(
     db,
     (yield* applyEdges(db, edges, new Set())).map((row) => ({ row, status: 'cancelled' })),
@@ -69,28 +47,27 @@ export function* pruneJobs(
 ): Operation<{ removed: number; hasMore: boolean }> {
   const { dialect } = db;
   yield BEGIN;
-  const rows = yield* select<FinishedRow>(sql`
-    SELECT ${FINISHED_COLUMNS} FROM ${dialect.via('history', 'age')} WHERE age BETWEEN ${firstAge(status)} AND ${firstAge(status) + Math.max(until, 0)}
-    ORDER BY age LIMIT ${PRUNE_PAGE} ${dialect.skipLocked}`);
-  const page: FinishedRow[] = [];
-  let inRuns = 0;
-  for (const row of rows) {
-    if (inRuns >= MAX_ROWS) break;
-    page.push(row);
-    if (row.run_from === null) continue;
-    const count = yield* execute(dialect.deleteFrom('history', sql`id BETWEEN ${row.run_from} AND ${row.id - 1}`));
-    db.counts.add(row, status, -count);
-    inRuns += count;
+  const due = yield* select<BundleRow>(sql`
+    SELECT ${BUNDLE_COLUMNS} FROM ${dialect.via('bundles', 'age')} WHERE age BETWEEN ${firstAge(status)} AND ${firstAge(status) + Math.max(until, 0)}
+    ORDER BY age LIMIT ${BUNDLES_PER_PAGE} ${dialect.skipLocked}`);
+  const page: BundleRow[] = [];
+  const ids: number[] = [];
+  for (const bundle of due) {
+    if (ids.length >= MAX_ROWS) break;
+    page.push(bundle);
+    ids.push(...unpackIds(bundle));
   }
-  yield* remove(db, page);
-  return { removed: page.length + inRuns, hasMore: page.length < rows.length || rows.length === PRUNE_PAGE };
+  const uncompleted = status === 'completed' ? [] : yield* lockFinished(db, ids);
+  yield* dropBundles(db, page);
+  yield* forget(db, uncompleted);
+  return { removed: ids.length, hasMore: page.length < due.length || due.length === BUNDLES_PER_PAGE };
 }
 
 /** Removes a page of the batches that ended no later than `until` and have no members left. Gives whether there may be more. */
 export function* pruneBatches(db: Scope, until: number): Operation<boolean> {
   const ids = yield* selectIds(sql`
     SELECT id FROM ${db.tables.batches} b WHERE finished_at <= ${until}
-    AND (SELECT batch_id FROM ${db.dialect.via('history', 'batch')} WHERE batch_id = b.id LIMIT 1) IS NULL LIMIT ${MAX_ROWS}`);
+    AND (SELECT batch_id FROM ${db.dialect.via('bundles', 'batch')} WHERE batch_id = b.id LIMIT 1) IS NULL LIMIT ${MAX_ROWS}`);
   // A member's retry may have reopened one.
   const rows = yield* db.selectByIds<{ id: number; finished_at: number | null }>('batches', ids, {
     columns: sql`id, finished_at`,

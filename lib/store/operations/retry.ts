@@ -17,6 +17,7 @@ import type { Scope } from '../scope.js';
 import { list, sql } from '../sql.js';
 import { BatchChanges, countMembers } from './batches.js';
 import { addEdges, lockEdges } from './edges.js';
+import { unshelve } from './shelve.js';
 import { lockKeys } from './unique.js';
 
 type FinishedRow = StateRow & { status: number };
@@ -86,7 +87,7 @@ function* revive(db: Scope, rows: readonly FinishedRow[]): Operation {
   yield* execute(sql`
     INSERT INTO ${db.tables.jobs} (${KEPT_COLUMNS})
     SELECT ${KEPT_COLUMNS} FROM ${db.dialect.via('history')} WHERE id IN ${list(idsOf(rows))}`);
-  yield* db.deleteByIds('history', idsOf(rows));
+  yield* unshelve(db, rows);
 
   // A job that was cancelled before it ever ran waits for its parents again.
   const parentsOf = (row: FinishedRow) =>
@@ -99,9 +100,7 @@ function* revive(db: Scope, rows: readonly FinishedRow[]): Operation {
 
   const batches = new BatchChanges();
   const updates = rows.map((row) => {
-    const status = FINISHED_STATUSES[row.status]!;
-    db.counts.add(row, status, -1);
-    batches.add(row, status, -1);
+    batches.add(row, FINISHED_STATUSES[row.status]!, -1);
     const changed = {
       flags: row.flags & ~(STOP_FLAGS | Flag.Retrying | Flag.Snoozed),
       run_at: now,

@@ -29,6 +29,7 @@ export function* writeTallies(db: Scope): Operation {
   if (first)
     yield {
       sql: sql`INSERT INTO ${db.tables.tallies} (period, sums) VALUES ${second ? sql`${first}, ${second}` : first}`,
+      keepsPlan: true,
     };
 }
 
@@ -85,7 +86,7 @@ function* countRoutes(db: Scope): Operation<RouteCounts[]> {
     SELECT queue, handler, total, processing, NULL AS sums FROM (
       SELECT MIN(id) AS sample, COUNT(*) AS total, COUNT(NULLIF(claim, 0)) AS processing FROM ${db.tables.jobs}
       WHERE id > 0 AND flags & ${UNLISTED_FLAGS} = 0 GROUP BY lane
-    ) lanes JOIN ${db.dialect.via('jobs')} ON id = sample
+    ) lanes CROSS JOIN ${db.dialect.via('jobs')} WHERE id = sample
     UNION ALL SELECT NULL, NULL, 0, 0, sums FROM ${db.dialect.via('tallies', 'period')} WHERE period = ${ALL_TIME}`);
   const finished = new Counts();
   const routes: RouteCounts[] = [];

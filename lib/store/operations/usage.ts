@@ -136,7 +136,7 @@ export function* listUsage(db: Scope, limit: number): Operation<LimitInUse[]> {
       SELECT limit_key, SUM(units) AS used, MAX(window_ms) AS window_ms, MAX(used_at) AS latest FROM ${db.tables.usage}
       WHERE units > 0 AND (window_ms IS NULL OR used_at + window_ms > ${db.dialect.now})
       GROUP BY limit_key ORDER BY used DESC, limit_key LIMIT ${limit}
-    ) top JOIN ${db.tables.usage} u ON u.limit_key = top.limit_key AND u.used_at = latest
+    ) top CROSS JOIN ${db.tables.usage} u WHERE u.limit_key = top.limit_key AND u.used_at = latest
     GROUP BY top.limit_key, used, top.window_ms ORDER BY used DESC, top.limit_key`);
   return rows.map(({ rule, used, window_ms }) => {
     const [kind, key, max] = readJson<[Rule['kind'], string, number | null]>(rule, ['concurrency', '', null]);

@@ -3,8 +3,8 @@ import { BaseDialect } from '../base-dialect.js';
 import type { ClaimQuery, Completion, Dialect, GateHead, Naming, TableName, TableShape } from '../dialect.js';
 import { keyOf } from '../lanes.js';
 import { BEGIN, execute, type Operation, select } from '../operation.js';
-import { type ClaimedRow, KEPT_COLUMNS } from '../rows.js';
-import { ENDING_COLUMNS, endingValues } from '../shelves.js';
+import { type ClaimedRow, ENDING_COLUMNS, KEPT_COLUMNS, statusCode } from '../rows.js';
+
 import {
   assignments,
   columns,
@@ -100,7 +100,7 @@ export class PostgresDialect extends BaseDialect implements Dialect {
   }
 
   *insertRows(table: TableName, rows: readonly Row[]): Operation {
-    yield* execute(this.insert(table, rows));
+    yield { sql: this.insert(table, rows), keepsPlan: true };
   }
 
   *insertSerial(table: TableName, rows: readonly Row[]): Operation<number[]> {
@@ -154,19 +154,16 @@ export class PostgresDialect extends BaseDialect implements Dialect {
     const result = hasResults ? given('result') : sql`NULL::text`;
     return this.complete(completions.length, {
       deleted: sql`USING ${source} WHERE ${BY_GIVEN_ID} AND claim = v_claim AND ${unflagged} RETURNING ${KEPT_COLUMNS}, ${result} AS result`,
-      kept: sql`result, ${endingValues('completed', this.now)} FROM moved`,
+      kept: sql`result FROM moved`,
     });
   }
 
   completeRun({ from, to }: { from: number; to: number }, owned: Sql): Operation<number[] | 'all'> {
-    const total = to - from + 1;
     const inRun = sql`id BETWEEN ${from} AND ${to}`;
-    const holds = sql`(SELECT whole FROM counted)`;
-    const ending = endingValues('completed', this.now, { from, to, holds });
     // The statement still sees the rows that it deletes. Reading them again is cheaper than having them returned.
-    return this.complete(total, {
+    return this.complete(to - from + 1, {
       deleted: sql`WHERE ${inRun} AND ${owned} RETURNING id`,
-      kept: sql`NULL, ${ending} FROM ${this.tables.jobs} WHERE ${inRun} AND (${holds} OR id IN (SELECT id FROM moved))`,
+      kept: sql`NULL FROM ${this.tables.jobs} WHERE ${inRun} AND ((SELECT whole FROM counted) OR id IN (SELECT id FROM moved))`,
     });
   }
 
@@ -205,7 +202,7 @@ export class PostgresDialect extends BaseDialect implements Dialect {
     yield* migrate();
   }
 
-  /** `kept` selects the result and the ending of each job, and may read `moved` and `counted`. */
+  /** `kept` selects the result of each job, and may read `moved` and `counted`. */
   private *complete(total: number, { deleted, kept }: { deleted: Sql; kept: Sql }): Operation<number[] | 'all'> {
     const [moved] = yield* select<{ ids: string | null }>(sql`
       WITH moved AS (
@@ -213,7 +210,8 @@ export class PostgresDialect extends BaseDialect implements Dialect {
       ), counted AS (
         SELECT count(*) = ${total} AS whole FROM moved
       ), kept AS (
-        INSERT INTO ${this.tables.history} (${KEPT_COLUMNS}, result, ${ENDING_COLUMNS}) SELECT ${KEPT_COLUMNS}, ${kept}
+        INSERT INTO ${this.tables.history} (${KEPT_COLUMNS}, ${ENDING_COLUMNS}, result)
+        SELECT ${KEPT_COLUMNS}, ${statusCode('completed')}, ${this.now}, ${kept}
       ) SELECT CASE WHEN NOT whole THEN ARRAY(SELECT id FROM moved) END AS ids FROM counted`);
     return moved!.ids === null ? 'all' : numbersOf(moved!.ids);
   }

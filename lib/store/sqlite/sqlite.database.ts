@@ -9,6 +9,7 @@ import type { Database, DirectStatement, Failure, RunOptions } from '../database
 import { execute, type Operation } from '../operation.js';
 import { type Sql, sql } from '../sql.js';
 import { CommitGate } from './commit-gate.js';
+import { FixedStatistics } from './fixed-statistics.js';
 import { type BetterSqlite, SqliteConnection } from './sqlite-connection.js';
 import { SqliteDialect } from './sqlite.dialect.js';
 
@@ -35,6 +36,7 @@ export class SqliteDatabase implements Database {
   private readonly runner: QueryRunner;
   private readonly waiting = new Set<() => void>();
   private readonly gate = new CommitGate((step) => this.betweenTransactions(step, Infinity));
+  private readonly statistics: FixedStatistics;
   private recheck?: NodeJS.Timeout;
 
   constructor(
@@ -42,6 +44,7 @@ export class SqliteDatabase implements Database {
     prefix: string,
   ) {
     this.dialect = new SqliteDialect({ prefix });
+    this.statistics = new FixedStatistics({ prefix });
     this.connection = new SqliteConnection(
       (dataSource.driver as unknown as { databaseConnection: BetterSqlite }).databaseConnection,
     );
@@ -52,7 +55,11 @@ export class SqliteDatabase implements Database {
   async run<T>(operation: () => Operation<T>, { purpose, deadlineMs }: RunOptions): Promise<T> {
     // Everything else here is synchronous, so a loop of operations would otherwise starve timers and sockets.
     await nextTurn();
-    const step = () => this.connection.withoutWaiting(() => this.connection.drive(operation()));
+    const step = () =>
+      this.connection.withoutWaiting(() => {
+        if (purpose !== 'read' && this.statistics.isDue()) this.connection.drive(this.statistics.check());
+        return this.connection.drive(operation());
+      });
     const waitMs = purpose === 'worker' ? Infinity : (deadlineMs ?? CALLER_WAIT_MS);
     return this.retryWhileLocked(() => (purpose === 'read' ? step() : this.betweenTransactions(step, waitMs)));
   }

@@ -15,7 +15,33 @@ CREATE TABLE `queuety_batches` (
 ) ENGINE=InnoDB AUTO_INCREMENT=2 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_batches` VALUES
-(1,1577836799805,NULL,2,1,0,0,'import','{\"allowFailures\":false,\"callbacks\":[{\"on\":\"onFinish\",\"payload\":\"\\\"from the dump\\\"\",\"hook\":\"queuety:callback:BatchFinished\"}]}');
+(1,1577836799761,NULL,2,1,0,0,'import','{\"allowFailures\":false,\"callbacks\":[{\"on\":\"onFinish\",\"payload\":\"\\\"from the dump\\\"\",\"hook\":\"queuety:callback:BatchFinished\"}]}');
+/*!40101 SET @saved_cs_client     = @@character_set_client */;
+/*!40101 SET character_set_client = utf8mb4 */;
+CREATE TABLE `queuety_bundles` (
+  `id` bigint(20) NOT NULL,
+  `first_id` bigint(20) NOT NULL,
+  `shelf` bigint(20) NOT NULL,
+  `age` bigint(20) NOT NULL,
+  `batch_id` bigint(20) DEFAULT NULL,
+  `group_key` bigint(20) DEFAULT NULL,
+  `status` int(11) NOT NULL,
+  `queue` varchar(300) NOT NULL,
+  `handler` varchar(300) NOT NULL,
+  `steps` longtext DEFAULT NULL,
+  PRIMARY KEY (`id`),
+  KEY `queuety_bundles_shelf` (`shelf`,`id`),
+  KEY `queuety_bundles_age` (`age`),
+  KEY `queuety_bundles_batch` (`batch_id`,`id`),
+  KEY `queuety_bundles_group` (`group_key`,`id`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+/*!40101 SET character_set_client = @saved_cs_client */;
+INSERT INTO `queuety_bundles` VALUES
+(1,1,779903878199444,1577836799796,NULL,NULL,0,'default','step',NULL),
+(2,2,480003855128737,283273877589279,NULL,NULL,1,'default','fail',NULL),
+(5,5,779903878199446,564748854299887,NULL,NULL,2,'default','step',NULL),
+(7,7,779903878199444,1577836799796,1,NULL,0,'default','step',NULL),
+(9,9,779903878199444,1577836799852,NULL,NULL,0,'default','step',NULL);
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_edges` (
@@ -36,19 +62,16 @@ INSERT INTO `queuety_edges` VALUES
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_history` (
   `id` bigint(20) NOT NULL,
-  `shelf` bigint(20) DEFAULT NULL,
-  `age` bigint(20) DEFAULT NULL,
-  `run_from` bigint(20) DEFAULT NULL,
   `finished_at` bigint(20) NOT NULL,
   `lane` bigint(20) NOT NULL,
-  `created_at` bigint(20) NOT NULL,
-  `run_at` bigint(20) NOT NULL,
+  `created_at` bigint(20) NOT NULL DEFAULT (timestampdiff(MICROSECOND,'1970-01-01',utc_timestamp(3)) DIV 1000),
+  `run_at` bigint(20) NOT NULL DEFAULT (timestampdiff(MICROSECOND,'1970-01-01',utc_timestamp(3)) DIV 1000),
   `started_at` bigint(20) NOT NULL DEFAULT 0,
   `batch_id` bigint(20) DEFAULT NULL,
   `group_key` bigint(20) DEFAULT NULL,
-  `priority` int(11) NOT NULL,
-  `flags` int(11) NOT NULL,
-  `attempts` int(11) NOT NULL,
+  `priority` int(11) NOT NULL DEFAULT 0,
+  `flags` int(11) NOT NULL DEFAULT 0,
+  `attempts` int(11) NOT NULL DEFAULT 0,
   `max_attempts` int(11) DEFAULT NULL,
   `status` int(11) NOT NULL,
   `queue` varchar(300) NOT NULL,
@@ -60,39 +83,35 @@ CREATE TABLE `queuety_history` (
   `progress` longtext DEFAULT NULL,
   `payload` longtext DEFAULT NULL,
   `result` longtext DEFAULT NULL,
-  PRIMARY KEY (`id`),
-  KEY `queuety_history_shelf` (`shelf`,`id`),
-  KEY `queuety_history_age` (`age`),
-  KEY `queuety_history_batch` (`batch_id`,`id`),
-  KEY `queuety_history_group` (`group_key`,`id`)
+  PRIMARY KEY (`id`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_history` VALUES
-(1,779903878199444,1577836799832,NULL,1577836799832,6239231025595552,1577836799792,1577836799792,1577836799825,NULL,NULL,0,0,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}','~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}'),
-(2,480003855128737,283273870410394,NULL,1577836799841,3840030841029889,1577836799794,1577836799794,1577836799825,NULL,NULL,0,1032,1,1,1,'default','fail',NULL,NULL,NULL,'[{\"attempt\":1,\"at\":1577836799840,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"buried\"}',NULL),
-(5,779903878199446,564748847121008,NULL,1577836799799,6239231025595552,1577836799797,1577836799797,0,NULL,NULL,0,0,0,3,2,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"cancelled\"}',NULL),
-(7,779903878199444,1577836799832,NULL,1577836799832,6239231025595552,1577836799805,1577836799805,1577836799825,1,NULL,0,512,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member done\"}','{\"label\":\"member done\"}'),
-(9,779903878199444,1577836799846,NULL,1577836799846,6239231025595554,1577836799807,1577836799807,1577836799834,NULL,NULL,0,256,1,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"within rate\"}','{\"label\":\"within rate\"}');
+(1,1577836799791,6239231025595552,1577836799746,1577836799746,1577836799785,NULL,NULL,0,0,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}','~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}'),
+(2,1577836799802,3840030841029889,1577836799747,1577836799747,1577836799785,NULL,NULL,0,1032,1,1,1,'default','fail',NULL,NULL,NULL,'[{\"attempt\":1,\"at\":1577836799799,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"buried\"}',NULL),
+(5,1577836799754,6239231025595552,1577836799751,1577836799751,0,NULL,NULL,0,0,0,3,2,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"cancelled\"}',NULL),
+(7,1577836799791,6239231025595552,1577836799762,1577836799762,1577836799785,1,NULL,0,512,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member done\"}','{\"label\":\"member done\"}'),
+(9,1577836799849,6239231025595554,1577836799766,1577836799766,1577836799793,NULL,NULL,0,256,1,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"within rate\"}','{\"label\":\"within rate\"}');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_jobs` (
   `id` bigint(20) NOT NULL AUTO_INCREMENT,
   `line` bigint(20) DEFAULT NULL,
-  `place` bigint(20) NOT NULL,
-  `gate` bigint(20) NOT NULL,
+  `place` bigint(20) NOT NULL DEFAULT 0,
+  `gate` bigint(20) NOT NULL DEFAULT 0,
   `worker` bigint(20) NOT NULL DEFAULT 0,
   `claim` bigint(20) NOT NULL DEFAULT 0,
   `lane` bigint(20) NOT NULL,
-  `created_at` bigint(20) NOT NULL,
-  `run_at` bigint(20) NOT NULL,
+  `created_at` bigint(20) NOT NULL DEFAULT (timestampdiff(MICROSECOND,'1970-01-01',utc_timestamp(3)) DIV 1000),
+  `run_at` bigint(20) NOT NULL DEFAULT (timestampdiff(MICROSECOND,'1970-01-01',utc_timestamp(3)) DIV 1000),
   `started_at` bigint(20) NOT NULL DEFAULT 0,
   `batch_id` bigint(20) DEFAULT NULL,
   `group_key` bigint(20) DEFAULT NULL,
-  `priority` int(11) NOT NULL,
-  `flags` int(11) NOT NULL,
-  `attempts` int(11) NOT NULL,
+  `priority` int(11) NOT NULL DEFAULT 0,
+  `flags` int(11) NOT NULL DEFAULT 0,
+  `attempts` int(11) NOT NULL DEFAULT 0,
   `max_attempts` int(11) DEFAULT NULL,
-  `blockers` int(11) NOT NULL,
+  `blockers` int(11) NOT NULL DEFAULT 0,
   `queue` varchar(300) NOT NULL,
   `handler` varchar(300) NOT NULL,
   `unique_key` varchar(32) DEFAULT NULL,
@@ -106,17 +125,17 @@ CREATE TABLE `queuety_jobs` (
 ) ENGINE=InnoDB AUTO_INCREMENT=19 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_jobs` VALUES
-(3,NULL,0,0,0,0,6239231025595552,1577836799794,1577836799794,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[2]}',NULL,NULL,NULL,'{\"label\":\"behind buried\"}'),
-(4,-1,1577840399840,0,0,0,3840030841029888,1577836799797,1577840399840,1577836799825,NULL,NULL,0,8,1,3,0,'default','fail',NULL,'{\"backoff\":[3600000]}',NULL,'[{\"attempt\":1,\"at\":1577836799840,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"retrying\"}'),
-(8,8148212122657856,0,0,0,0,8148212122657856,1577836799805,1577836799805,0,1,NULL,0,512,0,3,0,'paused','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member paused\"}'),
-(10,6239231025595554,108674470635305,108674470635305,0,0,6239231025595554,1577836799808,1577836799808,0,NULL,NULL,0,256,0,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"over rate\"}'),
-(11,NULL,2440131671687887,2440131671687887,1314698065890285,536813441666496,1501634609654978,1577836799861,1577836799861,1577836799870,NULL,4113996386213113,0,1280,1,3,0,'default','hold',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,'{\"done\":40}','{\"label\":\"processing\"}'),
-(12,NULL,0,0,0,0,6239231025595552,1577836799921,1577836799921,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[11]}',NULL,NULL,NULL,'{\"label\":\"behind processing\"}'),
-(13,6239231025595554,2440131671687887,2440131671687887,0,0,6239231025595554,1577836799925,1577836799925,0,NULL,4113996386213113,0,256,0,3,0,'default','step',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,NULL,'{\"label\":\"same group\"}'),
-(14,1246019189111712,0,0,0,0,1246019189111712,1577836799927,1577836799927,0,NULL,NULL,0,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"low\"}'),
-(15,1246019189111736,0,0,0,0,1246019189111736,1577836799931,1577836799931,0,NULL,NULL,3,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"urgent\"}'),
-(16,1246019189111712,0,0,0,0,1246019189111712,1577836799939,1577836799939,0,NULL,NULL,0,128,0,3,0,'idle','step','0uQ42PUA-wjkzgi83V_WkLjn',NULL,NULL,NULL,NULL,'{\"label\":\"unique\"}'),
-(17,-1,4639077699838,0,0,0,6239231025595552,1577836799941,4639077699838,0,NULL,NULL,0,0,0,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"delayed\"}'),
+(3,NULL,0,0,0,0,6239231025595552,1577836799747,1577836799747,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[2]}',NULL,NULL,NULL,'{\"label\":\"behind buried\"}'),
+(4,-1,1577840399799,0,0,0,3840030841029888,1577836799750,1577840399799,1577836799785,NULL,NULL,0,8,1,3,0,'default','fail',NULL,'{\"backoff\":[3600000]}',NULL,'[{\"attempt\":1,\"at\":1577836799799,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"retrying\"}'),
+(8,8148212122657856,0,0,0,0,8148212122657856,1577836799762,1577836799762,0,1,NULL,0,512,0,3,0,'paused','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member paused\"}'),
+(10,6239231025595554,108674470635305,108674470635305,0,0,6239231025595554,1577836799767,1577836799767,0,NULL,NULL,0,256,0,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"over rate\"}'),
+(11,NULL,2440131671687887,2440131671687887,1567057750758486,724978899847970,1501634609654978,1577836799870,1577836799870,1577836799879,NULL,4113996386213113,0,1280,1,3,0,'default','hold',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,'{\"done\":40}','{\"label\":\"processing\"}'),
+(12,NULL,0,0,0,0,6239231025595552,1577836799928,1577836799928,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[11]}',NULL,NULL,NULL,'{\"label\":\"behind processing\"}'),
+(13,6239231025595554,2440131671687887,2440131671687887,0,0,6239231025595554,1577836799930,1577836799930,0,NULL,4113996386213113,0,256,0,3,0,'default','step',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,NULL,'{\"label\":\"same group\"}'),
+(14,1246019189111712,0,0,0,0,1246019189111712,1577836799931,1577836799931,0,NULL,NULL,0,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"low\"}'),
+(15,1246019189111736,0,0,0,0,1246019189111736,1577836799933,1577836799933,0,NULL,NULL,3,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"urgent\"}'),
+(16,1246019189111712,0,0,0,0,1246019189111712,1577836799940,1577836799940,0,NULL,NULL,0,128,0,3,0,'idle','step','0uQ42PUA-wjkzgi83V_WkLjn',NULL,NULL,NULL,NULL,'{\"label\":\"unique\"}'),
+(17,-1,4639084878762,0,0,0,6239231025595552,1577836799942,4639084878762,0,NULL,NULL,0,0,0,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"delayed\"}'),
 (18,1501837200864899,0,0,0,0,1501837200864899,1577836799944,1577836799944,0,NULL,NULL,0,16387,0,NULL,0,'default','elsewhere',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"unresolved\"}');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
@@ -209,7 +228,7 @@ CREATE TABLE `queuety_migrations` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_migrations` VALUES
-(1,1577836799787);
+(1,1577836799740);
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_pauses` (
@@ -250,7 +269,7 @@ CREATE TABLE `queuety_tallies` (
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_tallies` VALUES
 (6,0,'[[\"default\",\"step\",[3,0,1]],[\"default\",\"fail\",[0,1,0]]]'),
-(7,29981561,'[[\"step\",[3,0,0,[1.57,4,1,13,1,16,1],[95.3,35,1,37,2]]],[\"fail\",[0,2,1,[1.38,13,1,16,1],[66.79,36,1,37,1]]]]');
+(7,29981681,'[[\"step\",[3,0,0,[1.73,11,1,13,1,15,1],[103,35,1,37,1,38,1]]],[\"fail\",[0,2,1,[1.33,13,1,15,1],[79.99,38,2]]]]');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_tombstones` (
@@ -261,7 +280,7 @@ CREATE TABLE `queuety_tombstones` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_tombstones` VALUES
-(6,1577836799803);
+(6,1577836799758);
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_usage` (
@@ -277,8 +296,8 @@ CREATE TABLE `queuety_usage` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_usage` VALUES
-(-2399323468084230,3606724493271815,1,1577836799859,4639077699756,2840184000000,'[\"rate\",\"key:api\",1]'),
-(11,3148382211255982,1,1577836799868,NULL,NULL,'[\"concurrency\",\"group:tenant\",1]');
+(-4145618892755449,3606724493271815,1,1577836799818,4639084878638,2840184000000,'[\"rate\",\"key:api\",1]'),
+(11,3148382211255982,1,1577836799877,NULL,NULL,'[\"concurrency\",\"group:tenant\",1]');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_workers` (
@@ -292,4 +311,4 @@ CREATE TABLE `queuety_workers` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_workers` VALUES
-(1314698065890285,1577836799862,1577836799862,1577836829862,0,'{\"host\":\"worker\",\"pid\":26896,\"queues\":[\"default\"],\"concurrency\":10,\"handlers\":[\"queuety:callback:BatchFinished\",\"step\",\"fail\",\"hold\"],\"schedules\":[]}');
+(1567057750758486,1577836799871,1577836799871,1577836829871,0,'{\"host\":\"worker\",\"pid\":11414,\"queues\":[\"default\"],\"concurrency\":10,\"handlers\":[\"queuety:callback:BatchFinished\",\"step\",\"fail\",\"hold\"],\"schedules\":[]}');

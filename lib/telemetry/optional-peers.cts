@@ -1,5 +1,5 @@
-// A bundler forgives a missing package only where it is required directly inside a `try`. In the CommonJS build,
-// `import()` becomes a `require` in a callback, so this one file is CommonJS in both builds.
+// A bundler forgives a missing package only where it is required directly inside a `try`, so this one file is CommonJS
+// in both builds.
 /* eslint-disable @typescript-eslint/no-require-imports */
 
 export function requirePromClient(): { loaded?: unknown; error?: unknown } {

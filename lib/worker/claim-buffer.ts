@@ -37,7 +37,7 @@ export class ClaimBuffer {
   private lastEmptiedAt = 0;
   private lowMark = 0;
 
-  constructor(private readonly handBack: (outcomes: Released[]) => void) {}
+  constructor(private readonly release: (outcomes: Released[]) => void) {}
 
   /** Whether another claim may be worth making. */
   get isLow(): boolean {
@@ -76,6 +76,11 @@ export class ClaimBuffer {
     this.timer = setTimeout(check, claim.arrivedAt + HOLD_MS + 1 - performance.now());
   }
 
+  /** The jobs of a claim, from the one at `next` on. */
+  handBack({ rows, token }: Claim, next = 0): void {
+    this.release(rows.slice(next).map(({ id }) => ({ kind: 'released', id, claim: token, unstarted: true })));
+  }
+
   handBackAll(): void {
     while (this.claims.length > 0) this.drop(performance.now());
     clearTimeout(this.timer);
@@ -91,13 +96,13 @@ export class ClaimBuffer {
   }
 
   private drop(now: number): void {
-    const { rows, next, token, arrivedAt } = this.claims.shift()!;
+    const claim = this.claims.shift()!;
+    const { rows, next, arrivedAt } = claim;
     // Run times alone would overestimate for handlers that keep the processor busy, or slots that long jobs hold.
     const startedPerMs = next / Math.max(now - Math.max(arrivedAt, this.lastEmptiedAt), 0.001);
     this.proven = Math.min(startedPerMs * AHEAD_MS, Math.max(this.proven, next * GROWTH));
     this.lastEmptiedAt = now;
     this.size -= rows.length - next;
-    if (next < rows.length)
-      this.handBack(rows.slice(next).map(({ id }) => ({ kind: 'released', id, claim: token, unstarted: true })));
+    this.handBack(claim, next);
   }
 }

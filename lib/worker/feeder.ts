@@ -32,10 +32,15 @@ export interface FeederParts {
   end(reason: FeederEnd): void;
 }
 
+function isClaim(plan: Plan | 'full' | null): plan is Plan {
+  return plan !== null && plan !== 'full';
+}
+
 /** The worker's main loop: keeps the executor supplied with the jobs whose turn it is. */
 export class Feeder extends Loop {
   private wakes = new Wake();
   private wasIdle = false;
+
   /** A survey that began with nothing running or unwritten has shown no work, and nothing has happened since. */
   private isQuiet = false;
   private readonly memory: MemoryGauge;
@@ -61,21 +66,24 @@ export class Feeder extends Loop {
     await keepalive.holdLease();
     this.applyWakes();
     const room = this.room();
-    if (!room) return Infinity;
+    if (this.isStopping) return Infinity;
 
     const now = performance.now();
-    let plan = board.plan(room, now);
+
+    const plan = board.plan(room, now);
     // An idle worker that hears of every dispatch knows enough to claim at once.
     const mayClaim = !surveyor.isStale(now) || (this.wasIdle && this.parts.store.database.isListening);
-    if (now >= surveyor.dueAt || (typeof plan === 'object' && plan && !mayClaim)) await surveyor.survey();
-    else if (board.unresolved.size === 0)
-      return plan === 'full' ? surveyor.dueAt - now : plan ? this.claim(plan) : this.idle(now);
+    if (now >= surveyor.dueAt || (isClaim(plan) && !mayClaim)) await surveyor.survey();
+    else if (board.unresolved.size === 0) {
+      if (isClaim(plan)) return this.claim(plan);
+      return plan === 'full' ? surveyor.dueAt - now : this.idle(now);
+    }
 
     // Claim after every survey, so that neither slow surveys nor endless chores can keep the worker from its jobs.
     if ((await surveyor.resolve()) || surveyor.madeProgress) this.isQuiet = false;
     if (!this.applyWakes()) await surveyor.survey();
-    plan = board.plan(this.room() ?? NO_ROOM, performance.now());
-    return typeof plan === 'object' && plan ? this.claim(plan) : 0;
+    const next = board.plan(this.room(), performance.now());
+    return isClaim(next) ? this.claim(next) : 0;
   }
 
   protected override failed(error: unknown): void {
@@ -105,22 +113,16 @@ export class Feeder extends Loop {
     return isKnown || performance.now() < surveyor.dueAt;
   }
 
-  /** `null` once the worker is to take no more jobs. */
-  private room(): Room | null {
+  /** Ends the shift if it has reached one of its limits. */
+  private room(): Room {
     const { executor, finisher } = this.crew;
     const { concurrency, maxJobs } = this.settings;
     const attempts = this.crew.attempts();
     const memory = this.memory.read();
+    if (attempts >= maxJobs) this.crew.end('maxJobs');
     // A limit below what the process needs to boot must not make a supervisor restart it for ever with nothing done.
-    const reason =
-      attempts >= maxJobs
-        ? 'maxJobs'
-        : memory === 'reached' && attempts + executor.load > 0
-          ? 'maxMemoryMb'
-          : undefined;
-    if (reason) this.crew.end(reason);
-    if (reason || this.isStopping) return null;
-    if (finisher.unwritten > MAX_UNWRITTEN) return NO_ROOM;
+    else if (memory === 'reached' && attempts + executor.load > 0) this.crew.end('maxMemoryMb');
+    if (this.isStopping || finisher.unwritten > MAX_UNWRITTEN) return NO_ROOM;
     // With nothing running, no memory is about to be freed, so one job at a time is the only way on.
     if (memory !== 'fine') return { ...NO_ROOM, free: executor.load === 0 ? 1 : 0 };
     const left = maxJobs - attempts - executor.load;
@@ -139,8 +141,7 @@ export class Feeder extends Loop {
     // Where no wake-ups come from other processes, more work is most likely just after some was found.
     surveyor.ask('soon');
     if (!(await keepalive.stillOwns(workerId, claim.arrivedAt - claim.sentAt)) || this.isStopping) {
-      executor.buffer.add(claim);
-      executor.buffer.handBackAll();
+      executor.buffer.handBack(claim);
     } else executor.accept(claim);
     return 0;
   }

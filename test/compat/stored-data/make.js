@@ -2,7 +2,7 @@
 // Run it for each new version of the schema. Once a version is released, its dumps must never change.
 import { writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { MIGRATIONS } from '../../../dist/esm/store/migrations/migrate.js';
+import { MIGRATIONS } from '../../../dist/modules/store/migrations/migrate.js';
 import { createDatabase } from '../../package/support/databases.js';
 import { dump } from './dump.js';
 import { whilePopulated } from './populate.js';

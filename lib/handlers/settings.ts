@@ -50,7 +50,7 @@ export interface Defaults {
   budgets: Budgets;
 }
 
-const STORED_SETTINGS = [
+const STORED_SETTINGS = new Set([
   'backoff',
   'timeout',
   'rateLimit',
@@ -58,13 +58,14 @@ const STORED_SETTINGS = [
   'concurrencyGroup',
   'concurrencyLimit',
   'costUnits',
-] as const;
+]);
 
 /** Copies the settings that are data, and that a job has no column for, into its options. */
 export function storeSettings(settings: Settings, options: JobOptions): JobOptions {
-  for (const key of STORED_SETTINGS) {
-    const value = settings[key];
-    if (value !== undefined && typeof value !== 'function') (options as Record<string, unknown>)[key] = value;
+  for (const key in settings) {
+    const value = settings[key as keyof Settings];
+    if (STORED_SETTINGS.has(key) && value !== undefined && typeof value !== 'function')
+      (options as Record<string, unknown>)[key] = value;
   }
   return options;
 }

@@ -10,7 +10,7 @@ import { BlockedError, execute, type Operation, type Result, type Statement } fr
 import type { Sql } from './sql.js';
 
 const DEFAULT_DEADLINE_MS = 30_000;
-const POOL_SIZES = { calls: 4, unique: 3, worker: 8 };
+const POOL_SIZES = { calls: 4, unique: 3, worker: 9 };
 const POOL_OF: Record<Purpose, keyof typeof POOL_SIZES> = {
   read: 'calls',
   write: 'calls',

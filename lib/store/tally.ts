@@ -124,12 +124,14 @@ export class Attempts {
   }
 }
 
+const newAttempts = () => new Attempts();
+
 /** Ended attempts, for each handler. */
 export class Metrics {
   private readonly byKey = new Map<string, Attempts>();
 
   of(key: string): Attempts {
-    return entry(this.byKey, key, () => new Attempts());
+    return entry(this.byKey, key, newAttempts);
   }
 
   /** With `key`, sums all handlers under it. */

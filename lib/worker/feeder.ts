@@ -77,6 +77,9 @@ export class Feeder extends Loop {
     else if (board.unresolved.size === 0) {
       if (isClaim(plan)) return this.claim(plan);
       return plan === 'full' ? surveyor.dueAt - now : this.idle(now);
+    } else if (surveyor.isBehind && isClaim(plan)) {
+      const resolving = surveyor.resolve();
+      return this.claim(plan).finally(() => resolving);
     }
 
     // Claim after every survey, so that neither slow surveys nor endless chores can keep the worker from its jobs.

@@ -2,7 +2,7 @@ import { applySettings, readsPayload } from '../handlers/settings.js';
 import { recordError } from '../job/error-record.js';
 import type { Runner } from '../store/housekeeping.js';
 import { checkEdges } from '../store/operations/check-edges.js';
-import { resolveJobs, type Resolver } from '../store/operations/resolve.js';
+import { RESOLVE_PAGE, resolveJobs, type Resolver } from '../store/operations/resolve.js';
 import { tickSchedules } from '../store/operations/schedules.js';
 import { type Hurry, promoteJobs, type Survey, surveyLanes } from '../store/operations/survey.js';
 import type { Task } from '../store/store.js';
@@ -19,6 +19,8 @@ const GAP_PER_COST = 25;
 export class Surveyor {
   /** Whether the last survey's chores changed anything, so that another may find more. */
   madeProgress = false;
+  /** The last `resolve` filled a page, so there is a backlog of such jobs. */
+  isBehind = false;
   private surveyedAt = -Infinity;
   private gapMs = MIN_GAP_MS;
   private choreAt = Infinity;
@@ -74,6 +76,7 @@ export class Surveyor {
       if (count === 0) this.board.unresolved.delete(route.lane);
       moved += count;
     }
+    this.isBehind = moved >= RESOLVE_PAGE;
     return moved > 0;
   }
 

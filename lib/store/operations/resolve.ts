@@ -40,7 +40,7 @@ export interface Resolver {
 
 type OpenRow = Pick<StateRow, 'id' | 'priority' | 'flags' | 'attempts' | 'max_attempts' | 'options'>;
 
-const PAGE = 2_000;
+export const RESOLVE_PAGE = 5_000;
 const HEAVY_PER_PAGE = 8;
 
 /** Places a page of a lane's jobs where their handler's config puts them. Gives how many were dealt with. */
@@ -52,7 +52,7 @@ export function* resolveJobs(
   yield BEGIN;
   let rows = yield* select<OpenRow>(sql`
     SELECT id, priority, flags, attempts, max_attempts, options FROM ${db.dialect.via('jobs', 'line')}
-    WHERE ${db.dialect.seek(sql`line`, from.lane)} AND claim = 0 ORDER BY line, place, id LIMIT ${PAGE} ${db.dialect.skipLocked}`);
+    WHERE ${db.dialect.seek(sql`line`, from.lane)} AND claim = 0 ORDER BY line, place, id LIMIT ${RESOLVE_PAGE} ${db.dialect.skipLocked}`);
   const payloads = new Map<number, string | null>();
   if (resolver.needsPayload) {
     let heavy = 0;
@@ -66,7 +66,12 @@ export function* resolveJobs(
   const updates: Row[] = [];
   const completions: Row[] = [];
   const errors = new Map<number, ErrorRecord>();
+  let last: { row: OpenRow; update: Row } | undefined;
   for (const row of rows) {
+    if (last && !resolver.needsPayload && isAlike(row, last.row)) {
+      updates.push({ ...last.update, id: row.id });
+      continue;
+    }
     const resolved = resolver.resolve({
       queue: row.flags & Flag.OpenQueue ? undefined : from.queue,
       priority: row.flags & Flag.OpenPriority ? undefined : row.priority,
@@ -108,11 +113,18 @@ export function* resolveJobs(
       line: lane,
       place: gate,
     });
+    last = { row, update: updates.at(-1)! };
     db.wake.addJob(lane, row.id);
   }
   yield* db.updateRows('jobs', completions);
   yield* db.updateRows('jobs', updates);
   return updates.length + (yield* bury(db, errors, resolver.hasFailedHook));
+}
+
+function isAlike(a: OpenRow, b: OpenRow): boolean {
+  return (
+    a.flags === b.flags && a.attempts === b.attempts && a.max_attempts === b.max_attempts && a.options === b.options
+  );
 }
 
 function* bury(db: Scope, errors: Map<number, ErrorRecord>, hasFailedHook: boolean): Operation<number> {

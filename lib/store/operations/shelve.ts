@@ -1,4 +1,4 @@
-import { groupBy, idsOf } from '../../job/collections.js';
+import { entry, groupBy, idsOf } from '../../job/collections.js';
 import { FINISHED_STATUSES, type FinishedStatus } from '../../job/job.js';
 import {
   BUNDLE_COLUMNS,
@@ -11,7 +11,7 @@ import {
   spansOf,
   unpackIds,
 } from '../bundles.js';
-import { groupKeyOf } from '../lanes.js';
+import { groupKeyOf, routeOf } from '../lanes.js';
 import type { Operation } from '../operation.js';
 import { type StateRow, statusCode } from '../rows.js';
 import type { Scope } from '../scope.js';
@@ -21,17 +21,21 @@ import { type Row, sql } from '../sql.js';
 
 export type Shelved = Pick<StateRow, 'id' | 'queue' | 'handler' | 'batch_id' | 'limits'>;
 
+interface Alike {
+  job: Shelved;
+  ids: number[];
+}
+
 /** For jobs that have just been put in the history. */
 export function* shelve(db: Scope, jobs: readonly Shelved[], status: FinishedStatus): Operation {
   const age = sql`${firstAge(status)} + ${db.dialect.now}`;
   const bundles: Row[] = [];
-  for (const alike of groupAlike(jobs)) {
-    const { queue, handler, batch_id, limits } = alike[0]!;
-    db.counts.add({ queue, handler }, status, alike.length);
-    const shelf = shelfOf(queue, handler, status);
-    for (const ids of spansOf(idsOf(alike))) {
-      const { id, first_id, steps } = packIds(ids);
-      const group_key = groupKeyOf(limits);
+  for (const { job, ids } of groupAlike(jobs)) {
+    const { queue, handler, batch_id } = job;
+    const [shelf, group_key] = [shelfOf(queue, handler, status), groupKeyOf(job.limits)];
+    db.counts.add(job, status, ids.length);
+    for (const span of spansOf(ids)) {
+      const { id, first_id, steps } = packIds(span);
       bundles.push({
         id,
         first_id,
@@ -49,12 +53,21 @@ export function* shelve(db: Scope, jobs: readonly Shelved[], status: FinishedSta
   yield* db.insertRows('bundles', bundles);
 }
 
-function groupAlike(jobs: readonly Shelved[]): Iterable<Shelved[]> {
-  const keyOf = ({ queue, handler, batch_id, limits }: Shelved) => {
-    const shelf = shelfOf(queue, handler, 'completed');
-    return batch_id === null && limits === null ? shelf : `${shelf} ${batch_id} ${groupKeyOf(limits)}`;
-  };
-  return groupBy(jobs, keyOf).values();
+/** The ids of the jobs that no filter can tell apart, with one of those jobs. */
+function groupAlike(jobs: readonly Shelved[]): Iterable<Alike> {
+  const groups = new Map<string | number, Alike>();
+  let last: Alike | undefined;
+  for (const job of jobs) {
+    const { queue, handler, batch_id, limits } = job;
+    const like = last?.job;
+    if (like?.handler !== handler || like.queue !== queue || like.batch_id !== batch_id || like.limits !== limits) {
+      const route = routeOf(queue, handler);
+      const key = batch_id === null && limits === null ? route : `${route} ${batch_id} ${groupKeyOf(limits)}`;
+      last = entry(groups, key, () => ({ job, ids: [] }));
+    }
+    last!.ids.push(job.id);
+  }
+  return groups.values();
 }
 
 /** Removes locked jobs from the history. */

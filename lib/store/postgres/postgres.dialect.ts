@@ -106,9 +106,11 @@ export class PostgresDialect extends BaseDialect implements Dialect {
   *insertSerial(table: TableName, rows: readonly Row[]): Operation<number[]> {
     const insert = sql`${this.insert(table, rows)} RETURNING id`;
     if (rows.length === 1) return idsOf((yield { sql: insert, keepsPlan: true }).rows as { id: number }[]);
-    const packed = sql`WITH added AS (${insert}) SELECT array_agg(id) AS ids FROM added`;
-    const [added] = (yield { sql: packed, keepsPlan: true }).rows as [{ ids: string }];
-    return numbersOf(added.ids);
+    const packed = sql`
+      WITH added AS (${insert})
+      SELECT min(id) AS first, CASE WHEN max(id) - min(id) >= count(*) THEN array_agg(id) END AS ids FROM added`;
+    const [{ first, ids }] = (yield { sql: packed, keepsPlan: true }).rows as [{ first: number; ids: string | null }];
+    return ids === null ? rows.map((_, index) => first + index) : numbersOf(ids);
   }
 
   *ensureRows(table: TableName, rows: readonly Row[]): Operation {
@@ -171,7 +173,10 @@ export class PostgresDialect extends BaseDialect implements Dialect {
     // Room for a second version of each row on its page keeps a claim from touching any index.
     const fill = shape.churn === 'updated' ? 'fillfactor = 49, ' : '';
     const settings = shape.churn ? new Sql(`WITH (${fill}${CHURN_SETTINGS})`) : NOTHING;
-    const definition = sql`${this.columnDefinitions(shape)}, PRIMARY KEY (${new Sql(shape.primaryKey)})`;
+    const { text } = this.columnDefinitions(shape);
+    // Checking these for each row would add a twentieth to the cost of a job.
+    const defined = new Sql(table === 'jobs' || table === 'history' ? text.replaceAll(' NOT NULL', '') : text);
+    const definition = sql`${defined}, PRIMARY KEY (${new Sql(shape.primaryKey)})`;
     return [
       sql`CREATE TABLE IF NOT EXISTS ${this.tables[table]} (${definition}) ${settings}`,
       ...this.createIndexes(table, shape),

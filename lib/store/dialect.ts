@@ -60,8 +60,11 @@ export interface TableShape {
   primaryKey: string;
   /** A sparse index leaves out rows whose first column is null, where the engine can. */
   indexes?: Record<string, { on: string; sparse?: boolean }>;
-  /** Its rows come and go all the time. `updated`: each is also updated once, with no indexed column changed. */
-  churn?: 'replaced' | 'updated';
+  /**
+   * Its rows come and go all the time. `updated`: each is also updated once, with no indexed column changed. `kept`:
+   * they stay for long, so it may be large.
+   */
+  churn?: 'replaced' | 'updated' | 'kept';
 }
 
 /** All that differs between the engines' SQL. Rules about jobs belong in `operations/`, never here. */

@@ -55,6 +55,15 @@ onEngines('postgres').describe("with schema: 'app' through PgBouncer in transact
     expect(schemas).toEqual([{ schemaname: 'app' }]);
   });
 
+  test('nothing is left in the sessions that the app shares', async () => {
+    const tables = await createTables();
+    const { query } = await tour({ tables, typeorm: { ...(await startPgBouncer(tables.url)), schema: 'app' } });
+    const state =
+      "SELECT current_setting('enable_seqscan') AS scans, (SELECT count(*)::int FROM pg_prepared_statements) AS plans FROM pg_sleep(0.1)";
+    const sessions = await Promise.all(Array.from({ length: 10 }, () => query(state)));
+    expect(sessions).toEqual(Array(10).fill([{ scans: 'on', plans: 0 }]));
+  });
+
   test('several apps boot at once, and each job runs once', async () => {
     const tables = await createTables();
     const typeorm = { ...(await startPgBouncer(tables.url)), schema: 'app' };

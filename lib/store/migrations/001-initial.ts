@@ -60,6 +60,7 @@ const TABLES: Partial<Record<TableName, TableShape>> = {
       result: 'text',
     },
     primaryKey: 'id',
+    churn: 'kept',
   },
   bundles: {
     columns: {
@@ -81,6 +82,7 @@ const TABLES: Partial<Record<TableName, TableShape>> = {
       batch: { on: 'batch_id, id', sparse: true },
       group: { on: 'group_key, id', sparse: true },
     },
+    churn: 'kept',
   },
   keys: { columns: { id: 'digest NOT NULL', job_id: 'bigint' }, primaryKey: 'id', churn: 'updated' },
   edges: {

@@ -26,8 +26,15 @@ const NULL_MARK = '\x1e';
 
 const MIN_ARRAY = 10;
 
-const CHURN_SETTINGS =
+const EAGER_VACUUM =
   'autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000, autovacuum_vacuum_cost_delay = 0';
+const CHURN_SETTINGS = {
+  replaced: EAGER_VACUUM,
+  // Room for a second version of each row on its page keeps a claim from touching any index.
+  updated: `fillfactor = 49, ${EAGER_VACUUM}`,
+  // At its default pace, vacuum falls behind the pruning of a busy queue.
+  kept: 'autovacuum_vacuum_cost_limit = 2000',
+};
 
 /** Numbers as an array that is written into the statement, which can then share its round trip with others. */
 function numbers(values: readonly Value[]): Sql {
@@ -170,9 +177,7 @@ export class PostgresDialect extends BaseDialect implements Dialect {
   }
 
   createTable(table: TableName, shape: TableShape): Sql[] {
-    // Room for a second version of each row on its page keeps a claim from touching any index.
-    const fill = shape.churn === 'updated' ? 'fillfactor = 49, ' : '';
-    const settings = shape.churn ? new Sql(`WITH (${fill}${CHURN_SETTINGS})`) : NOTHING;
+    const settings = shape.churn ? new Sql(`WITH (${CHURN_SETTINGS[shape.churn]})`) : NOTHING;
     const { text } = this.columnDefinitions(shape);
     // Checking these for each row would add a twentieth to the cost of a job.
     const defined = new Sql(table === 'jobs' || table === 'history' ? text.replaceAll(' NOT NULL', '') : text);

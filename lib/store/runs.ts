@@ -1,8 +1,8 @@
 // A range of ids costs a database much less than a list of them, since it is found with one index seek.
 
 /** Shorter runs would not repay a statement of their own. */
-export const MIN_RUN = 200;
-export const MAX_RUN = 5_000;
+const MIN_RUN = 200;
+const MAX_RUN = 5_000;
 
 /** Splits items into runs, in which each `continues` from the first at its offset, and the rest. */
 export function findRuns<T>(

@@ -4,7 +4,7 @@ import { entry } from '../job/collections.js';
 import { kindOf, LaneKind, priorityOf } from '../store/lanes.js';
 import type { Survey } from '../store/operations/survey.js';
 import type { Wake } from '../store/wake.js';
-import { Precedent, type Route, RunTimes } from './route.js';
+import { type Route, RunTimes } from './route.js';
 import { type Plan, type Room, Tier } from './tier.js';
 import type { JobSettings } from './worker-parts.js';
 
@@ -28,7 +28,7 @@ export class LaneBoard {
   readonly unresolved = new Map<number, Route>();
   private readonly names = new Map<number, { queue: string; handler: string }>();
   private readonly runTimes = new Map<string, RunTimes>();
-  private readonly precedent = new Precedent();
+
   /** Each queue's tiers, highest priority first. The queue whose turn is next comes first. */
   private readonly queues = new Map<string, Tier[]>();
   private isPaused: Survey['isPaused'] = () => false;
@@ -143,7 +143,7 @@ export class LaneBoard {
       lane,
       ...names!,
       registration,
-      runTimes: entry(this.runTimes, registration.name, () => new RunTimes(this.precedent)),
+      runTimes: entry(this.runTimes, registration.name, () => new RunTimes()),
     };
   }
 

@@ -38,6 +38,8 @@ const WINDOW_MARGIN = 1.5;
 const MAX_UNEVENNESS = 4;
 /** Nor may one's oldest job be ahead of another's by more than a turn, or by more than this many jobs. */
 const MAX_LEAD = 100;
+/** Among this many queues, the jobs of handlers that have not run yet share claims too, though only for free slots. */
+const MANY_QUEUES = 10;
 
 export function queuesOf({ routes }: Plan): string[] {
   return [...new Set(routes.map((route) => route.queue))];
@@ -64,6 +66,8 @@ export class Tier {
   private readonly gated = new Map<number, Route>();
   /** How far apart the ids of this tier's jobs have been. */
   private idsPerJob?: number;
+  /** Its next claim is not to be shared. */
+  private isApart = false;
 
   get isEmpty(): boolean {
     return this.plain.size === 0 && this.gated.size === 0;
@@ -110,12 +114,13 @@ export class Tier {
    * the table are written once, and not once for each queue.
    */
   companions(others: readonly Tier[], { limit, tiers }: { limit: number; tiers: number }): Tier[] {
-    if (!this.isAllQuick) return [];
+    const sharesUnmeasured = others.length >= MANY_QUEUES;
+    if (!this.mayShare(sharesUnmeasured)) return [];
     const [head, spacing] = [oldest(this.plain.values()), this.spacing(tiers)];
     return others.filter((other) => {
       const ratio = other.spacing(tiers) / spacing;
       const isNear = Math.abs(oldest(other.plain.values()) - head) < spacing * Math.min(limit, MAX_LEAD);
-      return isNear && Math.max(ratio, 1 / ratio) <= MAX_UNEVENNESS && other.isAllQuick;
+      return isNear && Math.max(ratio, 1 / ratio) <= MAX_UNEVENNESS && other.mayShare(sharesUnmeasured);
     });
   }
 
@@ -144,6 +149,10 @@ export class Tier {
 
   /** Notes what a plain claim gave. */
   static claimed({ tiers, routes, limit, toId }: PlainPlan, rows: readonly ClaimedRow[]): void {
+    // A shared claim gives nothing if any of its queues has been paused, so it says nothing about the others.
+    const isInDoubt = tiers.length > 1 && rows.length === 0;
+    for (const tier of tiers) tier.isApart = isInDoubt;
+    if (isInDoubt) return;
     const reached = rows.length === limit ? rows.at(-1)!.id : toId;
     const counts = new Map(routes.map(({ lane }) => [lane, 0]));
     for (const { lane } of rows) counts.set(lane, counts.get(lane)! + 1);
@@ -154,8 +163,9 @@ export class Tier {
     this.gated.clear();
   }
 
-  private get isAllQuick(): boolean {
-    return !this.hasGates && [...this.plain.values()].every((lane) => isQuick(lane.route));
+  private mayShare(sharesUnmeasured: boolean): boolean {
+    const fits = ({ route }: Lane) => isQuick(route) || (sharesUnmeasured && route.runTimes.meanMs === Infinity);
+    return !this.isApart && !this.hasGates && [...this.plain.values()].every(fits);
   }
 
   /** Takes how many jobs each lane that was asked gave, up to the id `reached`, or else up to its end. */

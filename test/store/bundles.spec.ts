@@ -1,6 +1,10 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { RUNTIME } from '../../lib/runtime.js';
 import { MAX_SPAN, packIds, spansOf, unpackIds } from '../../lib/store/bundles.js';
+import { finishAttempts } from '../../lib/store/operations/finish.js';
+import { listIds } from '../../lib/store/operations/list-jobs.js';
+import { deleteJobs } from '../../lib/store/operations/stop-jobs.js';
 import { boot } from '../support/app.js';
 import { fail, range } from '../support/jobs.js';
 import { gate, until } from '../support/waiting.js';
@@ -8,6 +12,8 @@ import { gate, until } from '../support/waiting.js';
 // Jobs that end together share one indexed row.
 
 const COUNT = 900;
+
+const storeOf = (app) => app.get(RUNTIME).parts.store;
 
 /** All jobs are running, from one claim. `finish(wave)` lets those with that payload end together. */
 async function running(itemOf = (n) => ({ handler: n === 300 ? 'b' : 'a', payload: 0 }), end = () => undefined) {
@@ -103,4 +109,32 @@ test('a job that gains a child while it runs is completed apart from its neighbo
   await finish();
   await queuety.result(child);
   expect(await listAll(queuety, { handler: 'a' })).toEqual(ids.toSpliced(300, 1).reverse());
+});
+
+test('a listing misses nothing when the newest job of a bundle is removed between its statements', async () => {
+  const { app, ids, finish } = await running();
+  await finish();
+  const listed = await storeOf(app).write(function* (db) {
+    const listing = listIds(db, { handler: 'a', status: 'completed', limit: COUNT });
+    let step = listing.next();
+    for (let isRemoved = false; !step.done; step = listing.next(yield step.value)) {
+      if (isRemoved || !step.value['sql'].text.includes('steps')) continue;
+      isRemoved = true;
+      yield* deleteJobs(db, [ids.at(-1)]);
+    }
+    return step.value;
+  });
+  expect(listed).toEqual(ids.slice(0, -1).toSpliced(300, 1).reverse());
+});
+
+test('an outcome that is written twice in one group counts once', async () => {
+  const { app, queuety, ids, query, finish } = await running();
+  const [{ claim }] = await query(`SELECT claim FROM @jobs WHERE id = ${ids[0]}`);
+  const nothing = { flags: 0, batch_id: null, unique_key: null, limits: null, result: null };
+  const outcome = { ...nothing, kind: 'completed', claim: Number(claim), queue: 'default', handler: 'a' } as const;
+  const outcomes = [ids[0], ids[0], ids[2]].map((id) => ({ ...outcome, id }));
+  await storeOf(app).write((db) => finishAttempts(db, outcomes));
+  expect(await queuety.stats()).toMatchObject({ completed: 2 });
+  await finish();
+  expect(await queuety.purge({ status: 'completed' })).toBe(COUNT);
 });

@@ -32,31 +32,28 @@ test('a few jobs that are spread through a flood in another queue do not wait fo
   expect(started.findLastIndex((job) => job.queue === 'few')).toBeLessThan(20_000);
 });
 
-test('pausing one of several interleaved queues holds up no other', async () => {
+test('pausing one of several interleaved queues leaves the order of the others as it was', async () => {
   let pausing;
-  const { queuety, worker, startedIn } = await noting(
-    (count) => void (count === 300 && (pausing = queuety.pause('q1'))),
-  );
-  await queuety.batch(range(30_000).map((n) => ({ handler: 'h0', payload: n, queue: `q${n % 3}` })));
-  await worker.start({ pollInterval: '1h' });
-  await until(() => startedIn('q0').length + startedIn('q2').length === 20_000);
+  const pause = () => other.queuety.pause('q1');
+  const { queuety, worker, tables, startedIn } = await noting((count) => void (count === 300 && (pausing = pause())));
+  const other = await boot({ tables });
+  const jobs = range(30_000).map((n) => ({ handler: 'h0', payload: n, queue: `q${n % 3}`, priority: n < 300 ? 0 : 1 }));
+  await queuety.batch(jobs);
+  await worker.flush();
   await pausing;
-  expect(startedIn('q0')).toEqual(range(10_000).map((i) => 3 * i));
+  const inOrder = jobs.filter((job) => job.queue === 'q0').sort((a, b) => b.priority - a.priority);
+  expect(startedIn('q0')).toEqual(inOrder.map((job) => job.payload));
   expect(startedIn('q1').length).toBeLessThan(10_000);
 });
 
-test('jobs of a new handler that proves slow, among many quick ones, are handed back unspent', async () => {
-  const { queuety, worker } = await noting();
+test('the jobs of a handler that has not run yet take only free slots, however many queues they are in', async () => {
   const slow = holder();
-  queuety.register('slow', slow.handle);
-  await worker.start({ concurrency: 2 });
-  await queuety.batch(range(600).map((n) => ({ handler: `h${n % 12}` })));
-  await untilStats(queuety, { completed: 600 });
-  await queuety.batch(items('slow', 200));
-  await untilStats(queuety, { processing: 2, pending: 198 });
-  slow.releaseAll();
-  await untilStats(queuety, { completed: 800 });
-  expect(slow.started.map((job) => job.attempt)).toEqual(Array(200).fill(1));
+  const { queuety, worker, query } = await boot({ handlers: { slow: slow.handle } });
+  await queuety.batch(range(200).map((n) => ({ handler: 'slow', queue: `q${n % 20}` })));
+  await worker.start({ concurrency: 5, shutdownGrace: 0 });
+  await slow.untilStarted(5);
+  expect(await query('SELECT id FROM @jobs WHERE claim <> 0')).toHaveLength(5);
+  expect(new Set(slow.started.map((job) => job.queue)).size).toBe(5);
 });
 
 test.each([

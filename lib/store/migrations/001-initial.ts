@@ -77,10 +77,10 @@ const TABLES: Partial<Record<TableName, TableShape>> = {
     },
     primaryKey: 'id',
     indexes: {
-      shelf: { on: 'shelf, id' },
+      shelf: { on: 'shelf, id, first_id' },
       age: { on: 'age' },
-      batch: { on: 'batch_id, id', sparse: true },
-      group: { on: 'group_key, id', sparse: true },
+      batch: { on: 'batch_id, id, first_id', sparse: true },
+      group: { on: 'group_key, id, first_id', sparse: true },
     },
     churn: 'kept',
   },

@@ -138,11 +138,11 @@ export class MysqlDatabase extends ServerDatabase<MysqlConnection> implements Da
   constructor(dataSource: DataSource, prefix: string) {
     super(dataSource);
     const { version = '', database } = dataSource.driver;
-    const [major = 0, minor = 0] = version.split('.').map((part) => parseInt(part));
+    const [major = 0, minor = 0, patch = 0] = version.split('.').map((part) => parseInt(part));
     // TypeORM gives the bare number, and MariaDB's has been 10 or more since long before MySQL's was 8.
-    if (major < 8 || (major === 10 && minor < 6)) {
+    if (major < 8 || (major === 8 && minor === 0 && patch < 13) || (major === 10 && minor < 6)) {
       throw new QueuetyError(
-        `Queuety needs SKIP LOCKED, which came in MySQL 8.0 and MariaDB 10.6, but the server is ${version}. Upgrade it.`,
+        `Queuety needs MySQL 8.0.13 or MariaDB 10.6, for SKIP LOCKED and computed defaults, but the server is ${version}. Upgrade it.`,
       );
     }
     this.dialect = new MysqlDialect({ prefix, schema: database ?? undefined });

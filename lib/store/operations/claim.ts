@@ -3,7 +3,7 @@ import { keyOf } from '../lanes.js';
 import type { Operation } from '../operation.js';
 import type { ClaimedRow } from '../rows.js';
 import type { Scope } from '../scope.js';
-import { allOf, join, list, type Row, type Sql, sql, variable } from '../sql.js';
+import { join, list, type Row, type Sql, sql, variable } from '../sql.js';
 import { WorkerState } from './workers.js';
 
 /** The longest that a claimed job waits in a worker before it starts or is handed back. */
@@ -60,13 +60,13 @@ export function* claimPlain(db: Scope, request: PlainClaim): Operation<ClaimedRo
     set.max_attempts = sql`COALESCE(max_attempts, CASE lane ${cases} END)`;
   }
   const isOneLane = lanes.length === 1;
-  const inLanes = isOneLane
+  const keepsPlan = isOneLane && toId === undefined;
+  const inLanes = keepsPlan
     ? db.dialect.inLane(variable(lanes[0]!), variable(fromId))
-    : sql`line IN ${list(lanes)} AND place = 0 AND id >= ${fromId}`;
-  const where = allOf(inLanes, toId !== undefined && sql`id <= ${toId}`, mayClaim(db, request, request.queues));
+    : sql`line IN ${list(lanes)} AND place = 0 AND id BETWEEN ${fromId} AND ${toId ?? Number.MAX_SAFE_INTEGER}`;
+  const where = sql`${inLanes} AND ${mayClaim(db, request, request.queues)}`;
   // `+ 0` keeps a planner from walking the primary key for its order.
   const orderBy = isOneLane ? sql`line, place, id` : sql`id + 0`;
-  const keepsPlan = isOneLane && toId === undefined;
   return (yield* db.dialect.claim({ index: 'line', where, orderBy, limit, set, keepsPlan })).sort(byId);
 }
 

@@ -80,7 +80,8 @@ function* moveEach(db: Scope, outcomes: readonly Completed[], unflagged: Sql): O
   });
   const claims = new Map<number, number | null>();
   for (const row of rows) claims.set(row.id, row.claim);
-  const owned = outcomes.filter(({ id, claim }) => claims.get(id) === claim);
+  // An outcome may be here twice, after a write that failed in part.
+  const owned = outcomes.filter(({ id, claim }) => claims.get(id) === claim && claims.delete(id));
   yield* archive(db, owned, 'completed');
   return owned.length === outcomes.length ? 'all' : idsOf(owned);
 }

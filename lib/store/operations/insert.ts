@@ -2,7 +2,7 @@ import type { Delay } from '../../job/duration.js';
 import type { JobOptions } from '../../job/job-options.js';
 import type { Limits } from '../../job/limits.js';
 import type { Priority } from '../../job/priority.js';
-import { keyOf, place, position } from '../lanes.js';
+import { groupKeyOf, place, position } from '../lanes.js';
 import { BEGIN, type Operation } from '../operation.js';
 import { Flag } from '../rows.js';
 import type { Scope } from '../scope.js';
@@ -35,10 +35,8 @@ export function heavyFlag(payload: string | null): number {
 }
 
 export function limitColumns(limits: Limits | null): { limits: string | null; group_key: number | null } {
-  return {
-    limits: limits && JSON.stringify(limits),
-    group_key: limits?.group === undefined ? null : keyOf(limits.group),
-  };
+  const text = limits && JSON.stringify(limits);
+  return { limits: text, group_key: groupKeyOf(text) };
 }
 
 export function runAt(delay: Delay | undefined, now: number): number {

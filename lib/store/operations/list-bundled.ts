@@ -37,6 +37,7 @@ export function* listBundled(db: Scope, query: FinishedQuery): Operation<number[
     for (const some of chunks(heads, BUNDLES_PER_READ, { of: (head) => head.id - head.first_id, max: 10 * MAX_SPAN })) {
       if (!mayAddTo(some[0]!)) return ids;
       const members = yield* readMembers(db, some);
+      if (!members) return yield* listBundled(db, query);
       ids = highest([...ids, ...members.flatMap((all) => all.filter((id) => id < before).slice(-limit))], limit);
     }
     if (heads.length <= limit || !mayAddTo(heads.at(-1)!)) return ids;
@@ -86,9 +87,10 @@ function* readHeads(
   return heads;
 }
 
-/** The ids in each bundle, in ascending order. */
-function* readMembers(db: Scope, heads: readonly Head[]): Operation<number[][]> {
-  const ids = heads.flatMap((head) => (head.first_id < head.id ? head.id : []));
-  const read = yield* db.selectByIds<Members>('bundles', ids, { columns: sql`id, first_id, steps` });
-  return [...heads.filter((head) => head.first_id === head.id).map((head) => [head.id]), ...read.map(unpackIds)];
+/** The ids in each bundle, in ascending order. `null` if one has lost its first or last job since its head was read. */
+function* readMembers(db: Scope, heads: readonly Head[]): Operation<number[][] | null> {
+  const firstIds = new Map(heads.filter((head) => head.first_id < head.id).map((head) => [head.id, head.first_id]));
+  const read = yield* db.selectByIds<Members>('bundles', [...firstIds.keys()], { columns: sql`id, first_id, steps` });
+  if (read.filter(({ id, first_id }) => firstIds.get(id) === first_id).length < firstIds.size) return null;
+  return [...heads.filter((head) => !firstIds.has(head.id)).map((head) => [head.id]), ...read.map(unpackIds)];
 }

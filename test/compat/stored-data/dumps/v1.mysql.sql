@@ -15,7 +15,7 @@ CREATE TABLE `queuety_batches` (
 ) ENGINE=InnoDB AUTO_INCREMENT=2 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_batches` VALUES
-(1,1577836799761,NULL,2,1,0,0,'import','{\"allowFailures\":false,\"callbacks\":[{\"on\":\"onFinish\",\"payload\":\"\\\"from the dump\\\"\",\"hook\":\"queuety:callback:BatchFinished\"}]}');
+(1,1577836799767,NULL,2,1,0,0,'import','{\"allowFailures\":false,\"callbacks\":[{\"on\":\"onFinish\",\"payload\":\"\\\"from the dump\\\"\",\"hook\":\"queuety:callback:BatchFinished\"}]}');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_bundles` (
@@ -30,18 +30,18 @@ CREATE TABLE `queuety_bundles` (
   `handler` varchar(300) NOT NULL,
   `steps` longtext DEFAULT NULL,
   PRIMARY KEY (`id`),
-  KEY `queuety_bundles_shelf` (`shelf`,`id`),
+  KEY `queuety_bundles_shelf` (`shelf`,`id`,`first_id`),
   KEY `queuety_bundles_age` (`age`),
-  KEY `queuety_bundles_batch` (`batch_id`,`id`),
-  KEY `queuety_bundles_group` (`group_key`,`id`)
+  KEY `queuety_bundles_batch` (`batch_id`,`id`,`first_id`),
+  KEY `queuety_bundles_group` (`group_key`,`id`,`first_id`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_bundles` VALUES
-(1,1,779903878199444,1577836799796,NULL,NULL,0,'default','step',NULL),
-(2,2,480003855128737,283273877589279,NULL,NULL,1,'default','fail',NULL),
-(5,5,779903878199446,564748854299887,NULL,NULL,2,'default','step',NULL),
-(7,7,779903878199444,1577836799796,1,NULL,0,'default','step',NULL),
-(9,9,779903878199444,1577836799852,NULL,NULL,0,'default','step',NULL);
+(1,1,779903878199444,1577836799799,NULL,NULL,0,'default','step',NULL),
+(2,2,480003855128737,283273880157602,NULL,NULL,1,'default','fail',NULL),
+(5,5,779903878199446,564748856868212,NULL,NULL,2,'default','step',NULL),
+(7,7,779903878199444,1577836799799,1,NULL,0,'default','step',NULL),
+(9,9,779903878199444,1577836799815,NULL,NULL,0,'default','step',NULL);
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_edges` (
@@ -87,11 +87,11 @@ CREATE TABLE `queuety_history` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_history` VALUES
-(1,1577836799791,6239231025595552,1577836799746,1577836799746,1577836799785,NULL,NULL,0,0,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}','~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}'),
-(2,1577836799802,3840030841029889,1577836799747,1577836799747,1577836799785,NULL,NULL,0,1032,1,1,1,'default','fail',NULL,NULL,NULL,'[{\"attempt\":1,\"at\":1577836799799,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"buried\"}',NULL),
-(5,1577836799754,6239231025595552,1577836799751,1577836799751,0,NULL,NULL,0,0,0,3,2,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"cancelled\"}',NULL),
-(7,1577836799791,6239231025595552,1577836799762,1577836799762,1577836799785,1,NULL,0,512,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member done\"}','{\"label\":\"member done\"}'),
-(9,1577836799849,6239231025595554,1577836799766,1577836799766,1577836799793,NULL,NULL,0,256,1,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"within rate\"}','{\"label\":\"within rate\"}');
+(1,1577836799796,6239231025595552,1577836799750,1577836799750,1577836799791,NULL,NULL,0,0,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}','~{\"label\":\"completed\",\"values\":{\"at\":[\"Date\",\"0\"],\"big\":[\"BigInt\",\"1180591620717411303424\"],\"map\":[\"Map\",[1,2]],\"text\":\"it\'s \\\\ \\\"wörld\\\" 🌍 \\u0000\"}}'),
+(2,1577836799805,3840030841029889,1577836799752,1577836799752,1577836799791,NULL,NULL,0,1032,1,1,1,'default','fail',NULL,NULL,NULL,'[{\"attempt\":1,\"at\":1577836799802,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"buried\"}',NULL),
+(5,1577836799759,6239231025595552,1577836799756,1577836799756,0,NULL,NULL,0,0,0,3,2,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"cancelled\"}',NULL),
+(7,1577836799796,6239231025595552,1577836799767,1577836799767,1577836799791,1,NULL,0,512,1,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member done\"}','{\"label\":\"member done\"}'),
+(9,1577836799812,6239231025595554,1577836799771,1577836799771,1577836799799,NULL,NULL,0,256,1,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"within rate\"}','{\"label\":\"within rate\"}');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_jobs` (
@@ -125,18 +125,18 @@ CREATE TABLE `queuety_jobs` (
 ) ENGINE=InnoDB AUTO_INCREMENT=19 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_jobs` VALUES
-(3,NULL,0,0,0,0,6239231025595552,1577836799747,1577836799747,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[2]}',NULL,NULL,NULL,'{\"label\":\"behind buried\"}'),
-(4,-1,1577840399799,0,0,0,3840030841029888,1577836799750,1577840399799,1577836799785,NULL,NULL,0,8,1,3,0,'default','fail',NULL,'{\"backoff\":[3600000]}',NULL,'[{\"attempt\":1,\"at\":1577836799799,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"retrying\"}'),
-(8,8148212122657856,0,0,0,0,8148212122657856,1577836799762,1577836799762,0,1,NULL,0,512,0,3,0,'paused','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member paused\"}'),
-(10,6239231025595554,108674470635305,108674470635305,0,0,6239231025595554,1577836799767,1577836799767,0,NULL,NULL,0,256,0,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"over rate\"}'),
-(11,NULL,2440131671687887,2440131671687887,1567057750758486,724978899847970,1501634609654978,1577836799870,1577836799870,1577836799879,NULL,4113996386213113,0,1280,1,3,0,'default','hold',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,'{\"done\":40}','{\"label\":\"processing\"}'),
-(12,NULL,0,0,0,0,6239231025595552,1577836799928,1577836799928,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[11]}',NULL,NULL,NULL,'{\"label\":\"behind processing\"}'),
-(13,6239231025595554,2440131671687887,2440131671687887,0,0,6239231025595554,1577836799930,1577836799930,0,NULL,4113996386213113,0,256,0,3,0,'default','step',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,NULL,'{\"label\":\"same group\"}'),
-(14,1246019189111712,0,0,0,0,1246019189111712,1577836799931,1577836799931,0,NULL,NULL,0,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"low\"}'),
-(15,1246019189111736,0,0,0,0,1246019189111736,1577836799933,1577836799933,0,NULL,NULL,3,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"urgent\"}'),
-(16,1246019189111712,0,0,0,0,1246019189111712,1577836799940,1577836799940,0,NULL,NULL,0,128,0,3,0,'idle','step','0uQ42PUA-wjkzgi83V_WkLjn',NULL,NULL,NULL,NULL,'{\"label\":\"unique\"}'),
-(17,-1,4639084878762,0,0,0,6239231025595552,1577836799942,4639084878762,0,NULL,NULL,0,0,0,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"delayed\"}'),
-(18,1501837200864899,0,0,0,0,1501837200864899,1577836799944,1577836799944,0,NULL,NULL,0,16387,0,NULL,0,'default','elsewhere',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"unresolved\"}');
+(3,NULL,0,0,0,0,6239231025595552,1577836799752,1577836799752,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[2]}',NULL,NULL,NULL,'{\"label\":\"behind buried\"}'),
+(4,-1,1577840399802,0,0,0,3840030841029888,1577836799755,1577840399802,1577836799791,NULL,NULL,0,8,1,3,0,'default','fail',NULL,'{\"backoff\":[3600000]}',NULL,'[{\"attempt\":1,\"at\":1577836799802,\"name\":\"RangeError\",\"message\":\"Out of stock\",\"stack\":\"RangeError: Out of stock\"}]',NULL,'{\"label\":\"retrying\"}'),
+(8,8148212122657856,0,0,0,0,8148212122657856,1577836799767,1577836799767,0,1,NULL,0,512,0,3,0,'paused','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"member paused\"}'),
+(10,6239231025595554,108674470635305,108674470635305,0,0,6239231025595554,1577836799772,1577836799772,0,NULL,NULL,0,256,0,3,0,'default','step',NULL,'{\"rateLimit\":[1,2840184000000],\"rateLimitKey\":\"api\"}','{\"rules\":[{\"kind\":\"rate\",\"key\":\"key:api\",\"max\":1,\"windowMs\":2840184000000}]}',NULL,NULL,'{\"label\":\"over rate\"}'),
+(11,NULL,2440131671687887,2440131671687887,673724022520824,3440618140400553,1501634609654978,1577836799839,1577836799839,1577836799849,NULL,4113996386213113,0,1280,1,3,0,'default','hold',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,'{\"done\":40}','{\"label\":\"processing\"}'),
+(12,NULL,0,0,0,0,6239231025595552,1577836799897,1577836799897,0,NULL,NULL,0,0,0,3,1,'default','step',NULL,'{\"dependsOn\":[11]}',NULL,NULL,NULL,'{\"label\":\"behind processing\"}'),
+(13,6239231025595554,2440131671687887,2440131671687887,0,0,6239231025595554,1577836799899,1577836799899,0,NULL,4113996386213113,0,256,0,3,0,'default','step',NULL,'{\"concurrencyGroup\":\"tenant\",\"concurrencyLimit\":1}','{\"rules\":[{\"kind\":\"concurrency\",\"key\":\"group:tenant\",\"max\":1}],\"group\":\"tenant\"}',NULL,NULL,'{\"label\":\"same group\"}'),
+(14,1246019189111712,0,0,0,0,1246019189111712,1577836799901,1577836799901,0,NULL,NULL,0,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"low\"}'),
+(15,1246019189111736,0,0,0,0,1246019189111736,1577836799903,1577836799903,0,NULL,NULL,3,0,0,3,0,'idle','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"urgent\"}'),
+(16,1246019189111712,0,0,0,0,1246019189111712,1577836799913,1577836799913,0,NULL,NULL,0,128,0,3,0,'idle','step','0uQ42PUA-wjkzgi83V_WkLjn',NULL,NULL,NULL,NULL,'{\"label\":\"unique\"}'),
+(17,-1,4639087447058,0,0,0,6239231025595552,1577836799918,4639087447058,0,NULL,NULL,0,0,0,3,0,'default','step',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"delayed\"}'),
+(18,1501837200864899,0,0,0,0,1501837200864899,1577836799931,1577836799931,0,NULL,NULL,0,16387,0,NULL,0,'default','elsewhere',NULL,NULL,NULL,NULL,NULL,'{\"label\":\"unresolved\"}');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_keys` (
@@ -228,7 +228,7 @@ CREATE TABLE `queuety_migrations` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_migrations` VALUES
-(1,1577836799740);
+(1,1577836799744);
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_pauses` (
@@ -256,7 +256,7 @@ CREATE TABLE `queuety_schedules` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_schedules` VALUES
-(759372195498518,1577840399945,NULL,0,'hourly','step','{\"cron\":null,\"everyMs\":3600000,\"timezone\":\"UTC\",\"overlap\":\"skip\",\"catchUp\":\"latest\"}',NULL,'{\"label\":\"tick\"}');
+(759372195498518,1577840399933,NULL,0,'hourly','step','{\"cron\":null,\"everyMs\":3600000,\"timezone\":\"UTC\",\"overlap\":\"skip\",\"catchUp\":\"latest\"}',NULL,'{\"label\":\"tick\"}');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_tallies` (
@@ -269,7 +269,7 @@ CREATE TABLE `queuety_tallies` (
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_tallies` VALUES
 (6,0,'[[\"default\",\"step\",[3,0,1]],[\"default\",\"fail\",[0,1,0]]]'),
-(7,29981681,'[[\"step\",[3,0,0,[1.73,11,1,13,1,15,1],[103,35,1,37,1,38,1]]],[\"fail\",[0,2,1,[1.33,13,1,15,1],[79.99,38,2]]]]');
+(7,29981724,'[[\"step\",[3,0,0,[1.11,9,1,11,1,12,1],[108.23,36,1,37,1,38,1]]],[\"fail\",[0,2,1,[0.78,11,1,12,1],[81.89,38,2]]]]');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_tombstones` (
@@ -280,7 +280,7 @@ CREATE TABLE `queuety_tombstones` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_tombstones` VALUES
-(6,1577836799758);
+(6,1577836799764);
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_usage` (
@@ -296,8 +296,8 @@ CREATE TABLE `queuety_usage` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_usage` VALUES
-(-4145618892755449,3606724493271815,1,1577836799818,4639084878638,2840184000000,'[\"rate\",\"key:api\",1]'),
-(11,3148382211255982,1,1577836799877,NULL,NULL,'[\"concurrency\",\"group:tenant\",1]');
+(-2711146213499214,3606724493271815,1,1577836799824,4639087446964,2840184000000,'[\"rate\",\"key:api\",1]'),
+(11,3148382211255982,1,1577836799847,NULL,NULL,'[\"concurrency\",\"group:tenant\",1]');
 /*!40101 SET @saved_cs_client     = @@character_set_client */;
 /*!40101 SET character_set_client = utf8mb4 */;
 CREATE TABLE `queuety_workers` (
@@ -311,4 +311,4 @@ CREATE TABLE `queuety_workers` (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 /*!40101 SET character_set_client = @saved_cs_client */;
 INSERT INTO `queuety_workers` VALUES
-(1567057750758486,1577836799871,1577836799871,1577836829871,0,'{\"host\":\"worker\",\"pid\":11414,\"queues\":[\"default\"],\"concurrency\":10,\"handlers\":[\"queuety:callback:BatchFinished\",\"step\",\"fail\",\"hold\"],\"schedules\":[]}');
+(673724022520824,1577836799841,1577836799841,1577836829841,0,'{\"host\":\"worker\",\"pid\":28491,\"queues\":[\"default\"],\"concurrency\":10,\"handlers\":[\"queuety:callback:BatchFinished\",\"step\",\"fail\",\"hold\"],\"schedules\":[]}');

@@ -28,7 +28,8 @@ CREATE TABLE public.queuety_bundles (
     queue text NOT NULL COLLATE pg_catalog."C",
     handler text NOT NULL COLLATE pg_catalog."C",
     steps text
-);
+)
+WITH (autovacuum_vacuum_cost_limit='2000');
 CREATE TABLE public.queuety_edges (
     id bigint NOT NULL,
     parent bigint NOT NULL,
@@ -45,20 +46,20 @@ CREATE SEQUENCE public.queuety_edges_id_seq
 ALTER SEQUENCE public.queuety_edges_id_seq OWNED BY public.queuety_edges.id;
 CREATE TABLE public.queuety_history (
     id bigint NOT NULL,
-    finished_at bigint NOT NULL,
-    lane bigint NOT NULL,
-    created_at bigint NOT NULL,
-    run_at bigint NOT NULL,
-    started_at bigint DEFAULT 0 NOT NULL,
+    finished_at bigint,
+    lane bigint,
+    created_at bigint,
+    run_at bigint,
+    started_at bigint DEFAULT 0,
     batch_id bigint,
     group_key bigint,
-    priority integer DEFAULT 0 NOT NULL,
-    flags integer DEFAULT 0 NOT NULL,
-    attempts integer DEFAULT 0 NOT NULL,
+    priority integer DEFAULT 0,
+    flags integer DEFAULT 0,
+    attempts integer DEFAULT 0,
     max_attempts integer,
-    status integer NOT NULL,
-    queue text NOT NULL COLLATE pg_catalog."C",
-    handler text NOT NULL COLLATE pg_catalog."C",
+    status integer,
+    queue text COLLATE pg_catalog."C",
+    handler text COLLATE pg_catalog."C",
     unique_key text COLLATE pg_catalog."C",
     options text,
     limits text,
@@ -66,27 +67,28 @@ CREATE TABLE public.queuety_history (
     progress text,
     payload text,
     result text
-);
+)
+WITH (autovacuum_vacuum_cost_limit='2000');
 CREATE TABLE public.queuety_jobs (
     id bigint NOT NULL,
     line bigint,
-    place bigint DEFAULT 0 NOT NULL,
-    gate bigint DEFAULT 0 NOT NULL,
-    worker bigint DEFAULT 0 NOT NULL,
-    claim bigint DEFAULT 0 NOT NULL,
-    lane bigint NOT NULL,
-    created_at bigint NOT NULL,
-    run_at bigint NOT NULL,
-    started_at bigint DEFAULT 0 NOT NULL,
+    place bigint DEFAULT 0,
+    gate bigint DEFAULT 0,
+    worker bigint DEFAULT 0,
+    claim bigint DEFAULT 0,
+    lane bigint,
+    created_at bigint,
+    run_at bigint,
+    started_at bigint DEFAULT 0,
     batch_id bigint,
     group_key bigint,
-    priority integer DEFAULT 0 NOT NULL,
-    flags integer DEFAULT 0 NOT NULL,
-    attempts integer DEFAULT 0 NOT NULL,
+    priority integer DEFAULT 0,
+    flags integer DEFAULT 0,
+    attempts integer DEFAULT 0,
     max_attempts integer,
-    blockers integer DEFAULT 0 NOT NULL,
-    queue text NOT NULL COLLATE pg_catalog."C",
-    handler text NOT NULL COLLATE pg_catalog."C",
+    blockers integer DEFAULT 0,
+    queue text COLLATE pg_catalog."C",
+    handler text COLLATE pg_catalog."C",
     unique_key text COLLATE pg_catalog."C",
     options text,
     limits text,
@@ -168,31 +170,31 @@ ALTER TABLE ONLY public.queuety_batches ALTER COLUMN id SET DEFAULT nextval('pub
 ALTER TABLE ONLY public.queuety_edges ALTER COLUMN id SET DEFAULT nextval('public.queuety_edges_id_seq'::regclass);
 ALTER TABLE ONLY public.queuety_jobs ALTER COLUMN id SET DEFAULT nextval('public.queuety_jobs_id_seq'::regclass);
 ALTER TABLE ONLY public.queuety_tallies ALTER COLUMN id SET DEFAULT nextval('public.queuety_tallies_id_seq'::regclass);
-INSERT INTO public.queuety_batches VALUES (1, 1577836799693, NULL, 2, 1, 0, 0, 'import', '{"allowFailures":false,"callbacks":[{"on":"onFinish","payload":"\"from the dump\"","hook":"queuety:callback:BatchFinished"}]}');
-INSERT INTO public.queuety_bundles VALUES (5, 5, 779903878199446, 564748854299208, NULL, NULL, 2, 'default', 'step', NULL);
-INSERT INTO public.queuety_bundles VALUES (1, 1, 779903878199444, 1577836799728, NULL, NULL, 0, 'default', 'step', NULL);
-INSERT INTO public.queuety_bundles VALUES (7, 7, 779903878199444, 1577836799728, 1, NULL, 0, 'default', 'step', NULL);
-INSERT INTO public.queuety_bundles VALUES (2, 2, 480003855128737, 283273877588611, NULL, NULL, 1, 'default', 'fail', NULL);
-INSERT INTO public.queuety_bundles VALUES (9, 9, 779903878199444, 1577836799743, NULL, NULL, 0, 'default', 'step', NULL);
+INSERT INTO public.queuety_batches VALUES (1, 1577836799695, NULL, 2, 1, 0, 0, 'import', '{"allowFailures":false,"callbacks":[{"on":"onFinish","payload":"\"from the dump\"","hook":"queuety:callback:BatchFinished"}]}');
+INSERT INTO public.queuety_bundles VALUES (5, 5, 779903878199446, 564748856867735, NULL, NULL, 2, 'default', 'step', NULL);
+INSERT INTO public.queuety_bundles VALUES (1, 1, 779903878199444, 1577836799733, NULL, NULL, 0, 'default', 'step', NULL);
+INSERT INTO public.queuety_bundles VALUES (7, 7, 779903878199444, 1577836799733, 1, NULL, 0, 'default', 'step', NULL);
+INSERT INTO public.queuety_bundles VALUES (2, 2, 480003855128737, 283273880157133, NULL, NULL, 1, 'default', 'fail', NULL);
+INSERT INTO public.queuety_bundles VALUES (9, 9, 779903878199444, 1577836799745, NULL, NULL, 0, 'default', 'step', NULL);
 INSERT INTO public.queuety_edges VALUES (1, 2, 3, NULL);
 INSERT INTO public.queuety_edges VALUES (2, 11, 12, 1);
-INSERT INTO public.queuety_history VALUES (5, 1577836799676, 6239231025595552, 1577836799675, 1577836799675, 0, NULL, NULL, 0, 0, 0, 3, 2, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"cancelled"}', NULL);
-INSERT INTO public.queuety_history VALUES (1, 1577836799725, 6239231025595552, 1577836799666, 1577836799666, 1577836799719, NULL, NULL, 0, 0, 1, 3, 0, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '~{"label":"completed","values":{"at":["Date","0"],"big":["BigInt","1180591620717411303424"],"map":["Map",[1,2]],"text":"it''s \\ \"wörld\" 🌍 \u0000"}}', '~{"label":"completed","values":{"at":["Date","0"],"big":["BigInt","1180591620717411303424"],"map":["Map",[1,2]],"text":"it''s \\ \"wörld\" 🌍 \u0000"}}');
-INSERT INTO public.queuety_history VALUES (7, 1577836799725, 6239231025595552, 1577836799694, 1577836799694, 1577836799719, 1, NULL, 0, 512, 1, 3, 0, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"member done"}', '{"label":"member done"}');
-INSERT INTO public.queuety_history VALUES (2, 1577836799734, 3840030841029889, 1577836799669, 1577836799669, 1577836799719, NULL, NULL, 0, 1032, 1, 1, 1, 'default', 'fail', NULL, NULL, NULL, '[{"attempt":1,"at":1577836799731,"name":"RangeError","message":"Out of stock","stack":"RangeError: Out of stock"}]', NULL, '{"label":"buried"}', NULL);
-INSERT INTO public.queuety_history VALUES (9, 1577836799742, 6239231025595554, 1577836799696, 1577836799696, 1577836799727, NULL, NULL, 0, 256, 1, 3, 0, 'default', 'step', NULL, '{"rateLimit":[1,2840184000000],"rateLimitKey":"api"}', '{"rules":[{"kind":"rate","key":"key:api","max":1,"windowMs":2840184000000}]}', NULL, NULL, '{"label":"within rate"}', '{"label":"within rate"}');
-INSERT INTO public.queuety_jobs VALUES (3, NULL, 0, 0, 0, 0, 6239231025595552, 1577836799669, 1577836799669, 0, NULL, NULL, 0, 0, 0, 3, 1, 'default', 'step', NULL, '{"dependsOn":[2]}', NULL, NULL, NULL, '{"label":"behind buried"}');
-INSERT INTO public.queuety_jobs VALUES (8, 8148212122657856, 0, 0, 0, 0, 8148212122657856, 1577836799694, 1577836799694, 0, 1, NULL, 0, 512, 0, 3, 0, 'paused', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"member paused"}');
-INSERT INTO public.queuety_jobs VALUES (10, 6239231025595554, 108674470635305, 108674470635305, 0, 0, 6239231025595554, 1577836799697, 1577836799697, 0, NULL, NULL, 0, 256, 0, 3, 0, 'default', 'step', NULL, '{"rateLimit":[1,2840184000000],"rateLimitKey":"api"}', '{"rules":[{"kind":"rate","key":"key:api","max":1,"windowMs":2840184000000}]}', NULL, NULL, '{"label":"over rate"}');
-INSERT INTO public.queuety_jobs VALUES (4, -1, 1577840399731, 0, 0, 0, 3840030841029888, 1577836799674, 1577840399731, 1577836799719, NULL, NULL, 0, 8, 1, 3, 0, 'default', 'fail', NULL, '{"backoff":[3600000]}', NULL, '[{"attempt":1,"at":1577836799731,"name":"RangeError","message":"Out of stock","stack":"RangeError: Out of stock"}]', NULL, '{"label":"retrying"}');
-INSERT INTO public.queuety_jobs VALUES (11, NULL, 2440131671687887, 2440131671687887, 2767102257808712, 1452220633945505, 1501634609654978, 1577836799765, 1577836799765, 1577836799782, NULL, 4113996386213113, 0, 256, 1, 3, 0, 'default', 'hold', NULL, '{"concurrencyGroup":"tenant","concurrencyLimit":1}', '{"rules":[{"kind":"concurrency","key":"group:tenant","max":1}],"group":"tenant"}', NULL, '{"done":40}', '{"label":"processing"}');
-INSERT INTO public.queuety_jobs VALUES (12, NULL, 0, 0, 0, 0, 6239231025595552, 1577836799831, 1577836799831, 0, NULL, NULL, 0, 0, 0, 3, 1, 'default', 'step', NULL, '{"dependsOn":[11]}', NULL, NULL, NULL, '{"label":"behind processing"}');
-INSERT INTO public.queuety_jobs VALUES (13, 6239231025595554, 2440131671687887, 2440131671687887, 0, 0, 6239231025595554, 1577836799834, 1577836799834, 0, NULL, 4113996386213113, 0, 256, 0, 3, 0, 'default', 'step', NULL, '{"concurrencyGroup":"tenant","concurrencyLimit":1}', '{"rules":[{"kind":"concurrency","key":"group:tenant","max":1}],"group":"tenant"}', NULL, NULL, '{"label":"same group"}');
-INSERT INTO public.queuety_jobs VALUES (14, 1246019189111712, 0, 0, 0, 0, 1246019189111712, 1577836799836, 1577836799836, 0, NULL, NULL, 0, 0, 0, 3, 0, 'idle', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"low"}');
-INSERT INTO public.queuety_jobs VALUES (15, 1246019189111736, 0, 0, 0, 0, 1246019189111736, 1577836799838, 1577836799838, 0, NULL, NULL, 3, 0, 0, 3, 0, 'idle', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"urgent"}');
-INSERT INTO public.queuety_jobs VALUES (16, 1246019189111712, 0, 0, 0, 0, 1246019189111712, 1577836799847, 1577836799847, 0, NULL, NULL, 0, 128, 0, 3, 0, 'idle', 'step', '0uQ42PUA-wjkzgi83V_WkLjn', NULL, NULL, NULL, NULL, '{"label":"unique"}');
-INSERT INTO public.queuety_jobs VALUES (17, -1, 4639084878067, 0, 0, 0, 6239231025595552, 1577836799849, 4639084878067, 0, NULL, NULL, 0, 0, 0, 3, 0, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"delayed"}');
-INSERT INTO public.queuety_jobs VALUES (18, 1501837200864899, 0, 0, 0, 0, 1501837200864899, 1577836799852, 1577836799852, 0, NULL, NULL, 0, 16387, 0, NULL, 0, 'default', 'elsewhere', NULL, NULL, NULL, NULL, NULL, '{"label":"unresolved"}');
+INSERT INTO public.queuety_history VALUES (5, 1577836799683, 6239231025595552, 1577836799681, 1577836799681, 0, NULL, NULL, 0, 0, 0, 3, 2, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"cancelled"}', NULL);
+INSERT INTO public.queuety_history VALUES (1, 1577836799730, 6239231025595552, 1577836799672, 1577836799672, 1577836799724, NULL, NULL, 0, 0, 1, 3, 0, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '~{"label":"completed","values":{"at":["Date","0"],"big":["BigInt","1180591620717411303424"],"map":["Map",[1,2]],"text":"it''s \\ \"wörld\" 🌍 \u0000"}}', '~{"label":"completed","values":{"at":["Date","0"],"big":["BigInt","1180591620717411303424"],"map":["Map",[1,2]],"text":"it''s \\ \"wörld\" 🌍 \u0000"}}');
+INSERT INTO public.queuety_history VALUES (7, 1577836799730, 6239231025595552, 1577836799696, 1577836799696, 1577836799724, 1, NULL, 0, 512, 1, 3, 0, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"member done"}', '{"label":"member done"}');
+INSERT INTO public.queuety_history VALUES (2, 1577836799737, 3840030841029889, 1577836799676, 1577836799676, 1577836799724, NULL, NULL, 0, 1032, 1, 1, 1, 'default', 'fail', NULL, NULL, NULL, '[{"attempt":1,"at":1577836799734,"name":"RangeError","message":"Out of stock","stack":"RangeError: Out of stock"}]', NULL, '{"label":"buried"}', NULL);
+INSERT INTO public.queuety_history VALUES (9, 1577836799744, 6239231025595554, 1577836799698, 1577836799698, 1577836799732, NULL, NULL, 0, 256, 1, 3, 0, 'default', 'step', NULL, '{"rateLimit":[1,2840184000000],"rateLimitKey":"api"}', '{"rules":[{"kind":"rate","key":"key:api","max":1,"windowMs":2840184000000}]}', NULL, NULL, '{"label":"within rate"}', '{"label":"within rate"}');
+INSERT INTO public.queuety_jobs VALUES (3, NULL, 0, 0, 0, 0, 6239231025595552, 1577836799676, 1577836799676, 0, NULL, NULL, 0, 0, 0, 3, 1, 'default', 'step', NULL, '{"dependsOn":[2]}', NULL, NULL, NULL, '{"label":"behind buried"}');
+INSERT INTO public.queuety_jobs VALUES (8, 8148212122657856, 0, 0, 0, 0, 8148212122657856, 1577836799696, 1577836799696, 0, 1, NULL, 0, 512, 0, 3, 0, 'paused', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"member paused"}');
+INSERT INTO public.queuety_jobs VALUES (10, 6239231025595554, 108674470635305, 108674470635305, 0, 0, 6239231025595554, 1577836799699, 1577836799699, 0, NULL, NULL, 0, 256, 0, 3, 0, 'default', 'step', NULL, '{"rateLimit":[1,2840184000000],"rateLimitKey":"api"}', '{"rules":[{"kind":"rate","key":"key:api","max":1,"windowMs":2840184000000}]}', NULL, NULL, '{"label":"over rate"}');
+INSERT INTO public.queuety_jobs VALUES (4, -1, 1577840399734, 0, 0, 0, 3840030841029888, 1577836799680, 1577840399734, 1577836799724, NULL, NULL, 0, 8, 1, 3, 0, 'default', 'fail', NULL, '{"backoff":[3600000]}', NULL, '[{"attempt":1,"at":1577836799734,"name":"RangeError","message":"Out of stock","stack":"RangeError: Out of stock"}]', NULL, '{"label":"retrying"}');
+INSERT INTO public.queuety_jobs VALUES (11, NULL, 2440131671687887, 2440131671687887, 3873099404906689, 742665343117486, 1501634609654978, 1577836799768, 1577836799768, 1577836799787, NULL, 4113996386213113, 0, 256, 1, 3, 0, 'default', 'hold', NULL, '{"concurrencyGroup":"tenant","concurrencyLimit":1}', '{"rules":[{"kind":"concurrency","key":"group:tenant","max":1}],"group":"tenant"}', NULL, '{"done":40}', '{"label":"processing"}');
+INSERT INTO public.queuety_jobs VALUES (12, NULL, 0, 0, 0, 0, 6239231025595552, 1577836799834, 1577836799834, 0, NULL, NULL, 0, 0, 0, 3, 1, 'default', 'step', NULL, '{"dependsOn":[11]}', NULL, NULL, NULL, '{"label":"behind processing"}');
+INSERT INTO public.queuety_jobs VALUES (13, 6239231025595554, 2440131671687887, 2440131671687887, 0, 0, 6239231025595554, 1577836799837, 1577836799837, 0, NULL, 4113996386213113, 0, 256, 0, 3, 0, 'default', 'step', NULL, '{"concurrencyGroup":"tenant","concurrencyLimit":1}', '{"rules":[{"kind":"concurrency","key":"group:tenant","max":1}],"group":"tenant"}', NULL, NULL, '{"label":"same group"}');
+INSERT INTO public.queuety_jobs VALUES (14, 1246019189111712, 0, 0, 0, 0, 1246019189111712, 1577836799840, 1577836799840, 0, NULL, NULL, 0, 0, 0, 3, 0, 'idle', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"low"}');
+INSERT INTO public.queuety_jobs VALUES (15, 1246019189111736, 0, 0, 0, 0, 1246019189111736, 1577836799842, 1577836799842, 0, NULL, NULL, 3, 0, 0, 3, 0, 'idle', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"urgent"}');
+INSERT INTO public.queuety_jobs VALUES (16, 1246019189111712, 0, 0, 0, 0, 1246019189111712, 1577836799850, 1577836799850, 0, NULL, NULL, 0, 128, 0, 3, 0, 'idle', 'step', '0uQ42PUA-wjkzgi83V_WkLjn', NULL, NULL, NULL, NULL, '{"label":"unique"}');
+INSERT INTO public.queuety_jobs VALUES (17, -1, 4639087446591, 0, 0, 0, 6239231025595552, 1577836799852, 4639087446591, 0, NULL, NULL, 0, 0, 0, 3, 0, 'default', 'step', NULL, NULL, NULL, NULL, NULL, '{"label":"delayed"}');
+INSERT INTO public.queuety_jobs VALUES (18, 1501837200864899, 0, 0, 0, 0, 1501837200864899, 1577836799854, 1577836799854, 0, NULL, NULL, 0, 16387, 0, NULL, 0, 'default', 'elsewhere', NULL, NULL, NULL, NULL, NULL, '{"label":"unresolved"}');
 INSERT INTO public.queuety_keys VALUES ('0uQ42PUA-wjkzgi83V_WkLjn', 16);
 INSERT INTO public.queuety_locks VALUES (0);
 INSERT INTO public.queuety_locks VALUES (1);
@@ -258,15 +260,15 @@ INSERT INTO public.queuety_locks VALUES (60);
 INSERT INTO public.queuety_locks VALUES (61);
 INSERT INTO public.queuety_locks VALUES (62);
 INSERT INTO public.queuety_locks VALUES (63);
-INSERT INTO public.queuety_migrations VALUES (1, 1577836799652);
+INSERT INTO public.queuety_migrations VALUES (1, 1577836799657);
 INSERT INTO public.queuety_pauses VALUES (2949567813056282, 'paused');
-INSERT INTO public.queuety_schedules VALUES (759372195498518, 1577840399853, NULL, 0, 'hourly', 'step', '{"cron":null,"everyMs":3600000,"timezone":"UTC","overlap":"skip","catchUp":"latest"}', NULL, '{"label":"tick"}');
+INSERT INTO public.queuety_schedules VALUES (759372195498518, 1577840399855, NULL, 0, 'hourly', 'step', '{"cron":null,"everyMs":3600000,"timezone":"UTC","overlap":"skip","catchUp":"latest"}', NULL, '{"label":"tick"}');
 INSERT INTO public.queuety_tallies VALUES (6, 0, '[["default","step",[3,0,1]],["default","fail",[0,1,0]]]');
-INSERT INTO public.queuety_tallies VALUES (7, 29981681, '[["step",[3,0,0,[1.48,6,1,14,2],[121.86,36,1,38,1,40,1]]],["fail",[0,2,1,[1.41,14,1,15,1],[99.44,39,2]]]]');
+INSERT INTO public.queuety_tallies VALUES (7, 29981724, '[["step",[3,0,0,[1.39,4,1,13,1,14,1],[131.32,36,1,39,1,40,1]]],["fail",[0,2,1,[1.27,14,2],[96.5,39,2]]]]');
 INSERT INTO public.queuety_tombstones VALUES (6, 1577836799689);
-INSERT INTO public.queuety_usage VALUES (-2779959882429973, 3606724493271815, 1, 1577836799752, 4639084877970, 2840184000000, '["rate","key:api",1]');
-INSERT INTO public.queuety_usage VALUES (11, 3148382211255982, 1, 1577836799780, NULL, NULL, '["concurrency","group:tenant",1]');
-INSERT INTO public.queuety_workers VALUES (2767102257808712, 1577836799767, 1577836799767, 1577836829767, 0, '{"host":"worker","pid":11414,"queues":["default"],"concurrency":10,"handlers":["queuety:callback:BatchFinished","step","fail","hold"],"schedules":[]}');
+INSERT INTO public.queuety_usage VALUES (-842237465041615, 3606724493271815, 1, 1577836799757, 4639087446496, 2840184000000, '["rate","key:api",1]');
+INSERT INTO public.queuety_usage VALUES (11, 3148382211255982, 1, 1577836799785, NULL, NULL, '["concurrency","group:tenant",1]');
+INSERT INTO public.queuety_workers VALUES (3873099404906689, 1577836799771, 1577836799771, 1577836829771, 0, '{"host":"worker","pid":28491,"queues":["default"],"concurrency":10,"handlers":["queuety:callback:BatchFinished","step","fail","hold"],"schedules":[]}');
 SELECT pg_catalog.setval('public.queuety_batches_id_seq', 1, true);
 SELECT pg_catalog.setval('public.queuety_edges_id_seq', 2, true);
 SELECT pg_catalog.setval('public.queuety_jobs_id_seq', 18, true);
@@ -301,9 +303,9 @@ ALTER TABLE ONLY public.queuety_workers
     ADD CONSTRAINT queuety_workers_pkey PRIMARY KEY (id);
 CREATE INDEX queuety_batches_age ON public.queuety_batches USING btree (finished_at) WHERE (finished_at IS NOT NULL);
 CREATE INDEX queuety_bundles_age ON public.queuety_bundles USING btree (age);
-CREATE INDEX queuety_bundles_batch ON public.queuety_bundles USING btree (batch_id, id) WHERE (batch_id IS NOT NULL);
-CREATE INDEX queuety_bundles_group ON public.queuety_bundles USING btree (group_key, id) WHERE (group_key IS NOT NULL);
-CREATE INDEX queuety_bundles_shelf ON public.queuety_bundles USING btree (shelf, id);
+CREATE INDEX queuety_bundles_batch ON public.queuety_bundles USING btree (batch_id, id, first_id) WHERE (batch_id IS NOT NULL);
+CREATE INDEX queuety_bundles_group ON public.queuety_bundles USING btree (group_key, id, first_id) WHERE (group_key IS NOT NULL);
+CREATE INDEX queuety_bundles_shelf ON public.queuety_bundles USING btree (shelf, id, first_id);
 CREATE INDEX queuety_edges_child ON public.queuety_edges USING btree (child);
 CREATE INDEX queuety_edges_parent ON public.queuety_edges USING btree (parent);
 CREATE INDEX queuety_edges_unchecked ON public.queuety_edges USING btree (unchecked, id) WHERE (unchecked IS NOT NULL);

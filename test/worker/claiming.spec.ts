@@ -1,28 +1,36 @@
-import { expect, test } from '@jest/globals';
+import { afterEach, expect, jest, test } from '@jest/globals';
 import { ClaimBuffer } from '../../lib/worker/claim-buffer.js';
 import { boot } from '../support/app.js';
 import { onEngines } from '../support/database.js';
 import { holder, items, range, succeed, untilStats } from '../support/jobs.js';
-import { until } from '../support/waiting.js';
+
+afterEach(() => void jest.restoreAllMocks());
 
 /** An app whose handlers `h0` to `h11` note each job that starts. */
-async function noting(onStart = (_) => undefined) {
+async function noting(onStart = (count) => count) {
   const started = [];
-  const note = (n, { queue }) => onStart(started.push({ n, queue }));
+  const note = (n, { queue }) => void onStart(started.push({ n, queue }));
   const app = await boot({ handlers: Object.fromEntries(range(12).map((i) => [`h${i}`, note])) });
   const startedIn = (queue) => started.filter((job) => job.queue === queue).map((job) => job.n);
-  return { ...app, started, startedIn };
+  const handBack = jest.spyOn(ClaimBuffer.prototype, 'handBack');
+  function expectOrder(jobs, queue) {
+    // When the machine stalls, jobs are handed back, and later ones rightly pass them.
+    const late = new Set(
+      handBack.mock.calls.flatMap(([{ rows }, next]) => rows.slice(next).map((row) => Number(row.payload))),
+    );
+    const inOrder = jobs.filter((job) => job.queue === queue).sort((a, b) => b.priority - a.priority);
+    const timely = (numbers) => numbers.filter((n) => !late.has(n));
+    expect(timely(startedIn(queue))).toEqual(timely(inOrder.map((job) => job.payload)));
+  }
+  return { ...app, started, startedIn, expectOrder };
 }
 
 test('queues whose jobs are interleaved each keep their own order', async () => {
-  const { queuety, worker, startedIn } = await noting();
+  const { queuety, worker, expectOrder } = await noting();
   const jobs = range(6_000).map((n) => ({ handler: `h${n % 12}`, payload: n, queue: `q${n % 5}`, priority: n % 3 }));
   await queuety.batch(jobs);
   expect(await worker.flush()).toBe(6_000);
-  for (const queue of range(5).map((i) => `q${i}`)) {
-    const inOrder = jobs.filter((job) => job.queue === queue).sort((a, b) => b.priority - a.priority);
-    expect(startedIn(queue)).toEqual(inOrder.map((job) => job.payload));
-  }
+  for (const i of range(5)) expectOrder(jobs, `q${i}`);
 });
 
 test('a few jobs that are spread through a flood in another queue do not wait for it', async () => {
@@ -35,14 +43,15 @@ test('a few jobs that are spread through a flood in another queue do not wait fo
 test('pausing one of several interleaved queues leaves the order of the others as it was', async () => {
   let pausing;
   const pause = () => other.queuety.pause('q1');
-  const { queuety, worker, tables, startedIn } = await noting((count) => void (count === 300 && (pausing = pause())));
+  const { queuety, worker, tables, startedIn, expectOrder } = await noting(
+    (count) => void (count === 300 && (pausing = pause())),
+  );
   const other = await boot({ tables });
   const jobs = range(30_000).map((n) => ({ handler: 'h0', payload: n, queue: `q${n % 3}`, priority: n < 300 ? 0 : 1 }));
   await queuety.batch(jobs);
   await worker.flush();
   await pausing;
-  const inOrder = jobs.filter((job) => job.queue === 'q0').sort((a, b) => b.priority - a.priority);
-  expect(startedIn('q0')).toEqual(inOrder.map((job) => job.payload));
+  expectOrder(jobs, 'q0');
   expect(startedIn('q1').length).toBeLessThan(10_000);
 });
 

@@ -40,7 +40,6 @@ function isClaim(plan: Plan | 'full' | null): plan is Plan {
 export class Feeder extends Loop {
   private wakes = new Wake();
   private wasIdle = false;
-
   /** A survey that began with nothing running or unwritten has shown no work, and nothing has happened since. */
   private isQuiet = false;
   private readonly memory: MemoryGauge;
@@ -69,7 +68,6 @@ export class Feeder extends Loop {
     if (this.isStopping) return Infinity;
 
     const now = performance.now();
-
     const plan = board.plan(room, now);
     // An idle worker that hears of every dispatch knows enough to claim at once.
     const mayClaim = !surveyor.isStale(now) || (this.wasIdle && this.parts.store.database.isListening);
@@ -78,6 +76,7 @@ export class Feeder extends Loop {
       if (isClaim(plan)) return this.claim(plan);
       return plan === 'full' ? surveyor.dueAt - now : this.idle(now);
     } else if (surveyor.isBehind && isClaim(plan)) {
+      // A backlog is placed beside the claims of what has been placed.
       const resolving = surveyor.resolve();
       return this.claim(plan).finally(() => resolving);
     }

@@ -28,7 +28,6 @@ export class LaneBoard {
   readonly unresolved = new Map<number, Route>();
   private readonly names = new Map<number, { queue: string; handler: string }>();
   private readonly runTimes = new Map<string, RunTimes>();
-
   /** Each queue's tiers, highest priority first. The queue whose turn is next comes first. */
   private readonly queues = new Map<string, Tier[]>();
   private isPaused: Survey['isPaused'] = () => false;
@@ -89,15 +88,13 @@ export class LaneBoard {
       const higher: Route[] = [];
       for (const tier of this.queues.get(queue)!) {
         const plan = tier.plan(shareOf(room, 1 / shares), { now, higher, ...ids });
-        if (plan === 'full' || plan?.kind === 'gated' || (plan && shares === 1)) return plan;
-
-        if (plan) {
-          const others = busy.flatMap((other) =>
-            other === queue ? [] : this.queues.get(other)!.find((each) => !each.isEmpty)!,
-          );
-          const tiers = [tier, ...tier.companions(others, { limit: plan.limit, tiers: ids.tiers })];
-          return tiers.length === 1 ? plan : Tier.planPlain(tiers, shareOf(room, tiers.length / shares), ids);
+        if (plan !== 'full' && plan?.kind === 'plain' && shares > 1) {
+          const others = busy.filter((other) => other !== queue).map((other) => this.firstTierOf(other));
+          const companions = tier.companions(others, { limit: plan.limit, tiers: ids.tiers });
+          if (companions.length > 0)
+            return Tier.planPlain([tier, ...companions], shareOf(room, (1 + companions.length) / shares), ids);
         }
+        if (plan) return plan;
         higher.push(...tier.gatedRoutes);
       }
     }
@@ -120,6 +117,10 @@ export class LaneBoard {
     };
   }
 
+  private firstTierOf(busyQueue: string): Tier {
+    return this.queues.get(busyQueue)!.find((tier) => !tier.isEmpty)!;
+  }
+
   private *tiers(): Iterable<Tier> {
     for (const tiers of this.queues.values()) yield* tiers;
   }
@@ -139,12 +140,7 @@ export class LaneBoard {
     const names = this.names.get(lane);
     const registration = names && this.registry.get(names.handler);
     if (!registration?.isConfigured) return undefined;
-    return {
-      lane,
-      ...names!,
-      registration,
-      runTimes: entry(this.runTimes, registration.name, () => new RunTimes()),
-    };
+    return { lane, ...names!, registration, runTimes: entry(this.runTimes, registration.name, () => new RunTimes()) };
   }
 
   private serves(queue: string): boolean {

@@ -1,6 +1,5 @@
 import type { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
-
 import type { DataSource, DataSourceOptions, QueryRunner } from 'typeorm';
 import { QueuetyError } from '../../job/errors.js';
 import { cloneableFields } from '../cloneable-fields.js';

@@ -3,7 +3,6 @@ import type { FinishedStatus } from '../../job/job.js';
 import { execute, type Operation } from '../operation.js';
 import { ENDING_COLUMNS, Flag, KEPT_COLUMNS, statusCode } from '../rows.js';
 import { type EventDetails, type Scope } from '../scope.js';
-
 import { sql } from '../sql.js';
 import { BatchChanges, countMembers } from './batches.js';
 import { addTombstones, applyEdges, lockEdges } from './edges.js';

@@ -4,7 +4,6 @@ import type { ClaimQuery, Completion, Dialect, GateHead, Naming, TableName, Tabl
 import { keyOf } from '../lanes.js';
 import { BEGIN, execute, type Operation, select } from '../operation.js';
 import { type ClaimedRow, ENDING_COLUMNS, KEPT_COLUMNS, statusCode } from '../rows.js';
-
 import {
   assignments,
   columns,

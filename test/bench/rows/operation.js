@@ -6,7 +6,7 @@ const rss = { key: 'rssMb', label: 'RSS, MB' };
 function idle(name, title, queues) {
   const figures = [
     { key: 'queryRate', label: 'queries/s', target: { atMost: 3 } },
-    { key: 'probeRate', label: '`PRAGMA data_version`/s', engines: ['sqlite'] },
+    { key: 'settingRate', label: '`PRAGMA busy_timeout`/s', engines: ['sqlite'] },
   ];
   return { name, title, workload: 'idle#idle', params: { queues }, figures, runs: 1 };
 }

@@ -18,13 +18,13 @@ const PROTOCOLS = {
 };
 
 /**
- * Gives a `database` to connect to, and live `counts` of what is sent to it, on whichever connection. SQLite's
- * `PRAGMA data_version`, which reads no table, is counted apart as `probes`.
+ * Gives a `database` to connect to, and live `counts` of what is sent to it, on whichever connection. Reading and
+ * setting SQLite's `busy_timeout`, which touches no file, is counted apart as `settings`.
  */
 export async function countQueries(database) {
-  const counts = { queries: 0, probes: 0 };
+  const counts = { queries: 0, settings: 0 };
   if (database.engine === 'sqlite') {
-    const verbose = (sql) => counts[/data_version/i.test(sql) ? 'probes' : 'queries']++;
+    const verbose = (sql) => counts[/busy_timeout/.test(sql) ? 'settings' : 'queries']++;
     return { counts, database: { ...database, verbose } };
   }
 

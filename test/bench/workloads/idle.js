@@ -28,6 +28,6 @@ export async function idle(context) {
   const seconds = await timed(context, () => sleep(WINDOW_MS));
   return {
     queryRate: (counts.queries - before.queries) / seconds,
-    probeRate: (counts.probes - before.probes) / seconds,
+    settingRate: (counts.settings - before.settings) / seconds,
   };
 }
